@@ -21,7 +21,7 @@ add_library(selig_objects OBJECT
   hamiltonian/list_rule.c hamiltonian/list_storage.c hamiltonian/list_terms.c hamiltonian/operator.c
   hamiltonian/packing.c hamiltonian/product.c hamiltonian/product_apply.c
   hamiltonian/product_estimate.c hamiltonian/product_matrix.c hamiltonian/product_tables.c
-  hamiltonian/symmetry.c hamiltonian/term.c
+  hamiltonian/product_workload.c hamiltonian/symmetry.c hamiltonian/term.c
   terms/growth.c terms/hermitian.c terms/molecule.c terms/monomial.c terms/operator.c terms/rule.c
   terms/spread.c terms/sum.c terms/tables.c
   solver/budget.c solver/correction.c solver/davidson.c solver/iteration.c solver/lanczos.c

@@ -41,6 +41,25 @@ typedef struct selig_timing {
     double received_shares; /**< the most that any rank received, over its share of the vector */
 } selig_timing;
 
+/** Some or all of one H x. Multiply-adds that only pad a tile do not count. */
+typedef struct selig_work {
+    double multiply_adds;      /**< on all ranks together */
+    double most_multiply_adds; /**< on the rank with the most */
+    double seconds;            /**< median, on the slowest rank */
+} selig_work;
+
+/** The same H x in detail. Only a product basis has parts, multiply-adds and rounds. */
+typedef struct selig_profile {
+    selig_work rows;    /**< beta's excitations, on a rank's own rows */
+    selig_work columns; /**< alpha's excitations, on the transpose */
+    selig_work links;   /**< an excitation of each spin */
+    selig_work moves;   /**< transposes, packing and messages */
+    selig_work whole;
+    int64_t vector_bytes; /**< x, H x and all buffers, on the rank with the most */
+    int64_t messages;     /**< the most that any rank received */
+    int rounds;           /**< in which other ranks' rows are fetched */
+} selig_profile;
+
 /** Collective. Its tables are built when they are first needed. */
 SELIG_API selig_status selig_operator_create_hamiltonian(selig_integrals *integrals,
                                                          selig_basis *basis, selig_operator **op);
@@ -120,5 +139,8 @@ SELIG_API selig_status selig_operator_apply(selig_operator *op, const selig_stat
 /** Collective. Times `repeats` products. `*timing` is valid until the operator is next used. */
 SELIG_API selig_status selig_operator_measure(selig_operator *op, int repeats,
                                               const selig_timing **timing);
+
+/** What the last selig_operator_measure() found, or zeros before it. It lives as long as `op`. */
+SELIG_API const selig_profile *selig_operator_profile(const selig_operator *op);
 
 #endif

@@ -26,7 +26,7 @@ from ._errors import (
     TooLargeError,
 )
 from ._integrals import Integrals
-from ._operator import CallbackOperator, Hamiltonian, Operator, Timing
+from ._operator import CallbackOperator, Hamiltonian, Operator, Profile, Timing, Work
 from ._result import Result, Sector
 from ._solver import Estimate, Progress, Usage, estimate, solve
 from ._state import Perturbation, State
@@ -59,6 +59,7 @@ __all__ = [
     "Perturbation",
     "Placement",
     "Platform",
+    "Profile",
     "Progress",
     "Report",
     "Result",
@@ -69,6 +70,7 @@ __all__ = [
     "Timing",
     "TooLargeError",
     "Usage",
+    "Work",
     "backends",
     "default_context",
     "doctor",

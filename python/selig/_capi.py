@@ -96,6 +96,7 @@ FUNCTIONS = {
     "operator_create_complex_state": "i:pllpp",
     "operator_apply": "i:ppp",
     "operator_measure": "i:pip",
+    "operator_profile": "p:p",
     "result_destroy": "v:p",
     "result_summary": "p:p",
     "result_root": "p:pi",
@@ -205,6 +206,14 @@ STRUCTS = {
     "path_info": "path:s outcome:s",
     "rank_info": "host:s node_rank:i threads:i cores:i device:i device_name:s device_uuid:s",
     "timing": "product_seconds:d setup_seconds:d received_bytes:l received_shares:d",
+    "work": "multiply_adds:d most_multiply_adds:d seconds:d",
+    "profile": (
+        "rows_multiply_adds:d rows_most_multiply_adds:d rows_seconds:d columns_multiply_adds:d "
+        "columns_most_multiply_adds:d columns_seconds:d links_multiply_adds:d "
+        "links_most_multiply_adds:d links_seconds:d moves_multiply_adds:d "
+        "moves_most_multiply_adds:d moves_seconds:d whole_multiply_adds:d "
+        "whole_most_multiply_adds:d whole_seconds:d vector_bytes:l messages:l rounds:i"
+    ),
     "summary": (
         "stop:i roots:i sectors:i dimension:l iterations:l products:l vector_bytes:l seconds:d "
         "product_seconds:d checkpoint_error:s"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 import numpy as np
@@ -28,6 +28,29 @@ class Timing:
     setup_seconds: float
     received_bytes: int
     received_shares: float
+
+
+@dataclass(frozen=True)
+class Work:
+    """Some or all of one H x; see selig_work."""
+
+    multiply_adds: float
+    most_multiply_adds: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One H x in detail; see selig_profile."""
+
+    rows: Work
+    columns: Work
+    links: Work
+    moves: Work
+    whole: Work
+    vector_bytes: int
+    messages: int
+    rounds: int
 
 
 class Operator(Closeable):
@@ -86,6 +109,14 @@ class Operator(Closeable):
             timing = ctypes.c_void_p()
             self.context._call("operator_measure", self._handle(), repeats, ctypes.byref(timing))
             return Timing(**_capi.read("timing", timing.value or 0))
+
+    def profile(self, repeats: int = 5, *, backend: str | None = None) -> Profile:
+        """As measure(), but gives the arithmetic and the time of each part."""
+        self.measure(repeats, backend=backend)
+        flat = _capi.read("profile", _capi.function("operator_profile")(self._handle()))
+        for part in ("rows", "columns", "links", "moves", "whole"):
+            flat[part] = Work(*(flat.pop(f"{part}_{field.name}") for field in fields(Work)))
+        return Profile(**flat)
 
 
 class Hamiltonian(Operator):

@@ -78,6 +78,8 @@ def test_measurements_follow_pyscf():
     close(ket.amplitudes(7, 5), VECTORS[7:12, 1])
     close(model().apply(ket).gather(), ENERGIES[1] * vectors[1])
     assert model().measure(1).product_seconds > 0
+    profile = model().profile(1)
+    assert profile.whole.multiply_adds > profile.links.multiply_adds > 0
 
 
 @pytest.mark.parametrize("orbitals", [57, 63, 64, 65, 130])

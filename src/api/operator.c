@@ -249,3 +249,8 @@ selig_status selig_operator_measure(selig_operator *op, int repeats, const selig
 {
     return COLLECTIVE(op, measure(op, repeats, timing));
 }
+
+const selig_profile *selig_operator_profile(const selig_operator *op)
+{
+    return op ? &op->profile : NULL;
+}

@@ -13,6 +13,8 @@ static void measure(struct session *session, const struct options *options,
     if (summary_wanted(session, options)) {
         summary_print_problem(session, problem);
         summary_print_timing(timing, options->repeats);
+        summary_print_profile(selig_operator_profile(problem->hamiltonian),
+                              selig_context_platform(session->context)->ranks);
         (void)session_flush(session);
     }
     (void)record_write_timing(session, options, problem, timing);

@@ -273,6 +273,29 @@ bool record_write_solution(struct session *session, const struct options *option
     return session_agree(session, record_end(session, &json));
 }
 
+static void add_work(struct json *json, const char *key, selig_work work)
+{
+    json_begin_object(json, key);
+    json_number(json, "multiply_adds", work.multiply_adds);
+    json_number(json, "most_multiply_adds", work.most_multiply_adds);
+    json_number(json, "seconds", work.seconds);
+    json_end_object(json);
+}
+
+static void add_profile(struct json *json, const selig_profile *profile)
+{
+    json_integer(json, "messages", profile->messages);
+    json_integer(json, "rounds", profile->rounds);
+    json_integer(json, "vector_bytes", profile->vector_bytes);
+    json_begin_object(json, "work");
+    add_work(json, "rows", profile->rows);
+    add_work(json, "columns", profile->columns);
+    add_work(json, "links", profile->links);
+    add_work(json, "moves", profile->moves);
+    add_work(json, "whole", profile->whole);
+    json_end_object(json);
+}
+
 bool record_write_timing(struct session *session, const struct options *options,
                          const struct problem *problem, const selig_timing *timing)
 {
@@ -285,5 +308,6 @@ bool record_write_timing(struct session *session, const struct options *options,
     json_number(&json, "setup_seconds", timing->setup_seconds);
     json_integer(&json, "received_bytes", timing->received_bytes);
     json_number(&json, "received_shares", timing->received_shares);
+    add_profile(&json, selig_operator_profile(problem->hamiltonian));
     return session_agree(session, record_end(session, &json));
 }

@@ -208,3 +208,25 @@ void summary_print_timing(const selig_timing *timing, int repeats)
     printf("received   %" PRId64 " bytes a product, %.3g times a rank's share of the vector\n",
            timing->received_bytes, timing->received_shares);
 }
+
+static void print_work(const char *part, selig_work work, int ranks)
+{
+    printf("%-8s %12.4g", part, work.seconds);
+    if (work.multiply_adds > 0 && work.seconds > 0)
+        printf(" %14.4g %12.4g %14.3f", work.multiply_adds, work.multiply_adds / work.seconds,
+               work.most_multiply_adds * ranks / work.multiply_adds);
+    printf("\n");
+}
+
+void summary_print_profile(const selig_profile *profile, int ranks)
+{
+    if (profile->whole.multiply_adds == 0)
+        return;
+    printf("\n%-8s %12s %14s %12s %14s\n", "", "seconds", "multiply-adds", "a second",
+           "busiest/mean");
+    print_work("rows", profile->rows, ranks);
+    print_work("columns", profile->columns, ranks);
+    print_work("links", profile->links, ranks);
+    print_work("moves", profile->moves, ranks);
+    print_work("whole", profile->whole, ranks);
+}

@@ -16,5 +16,6 @@ void summary_print_properties(const struct options *options, const struct proble
 
 void summary_print_perturbation(const struct solution *solution);
 void summary_print_timing(const selig_timing *timing, int repeats);
+void summary_print_profile(const selig_profile *profile, int ranks);
 
 #endif

@@ -115,7 +115,7 @@ static selig_status open_sector(selig_operator *op, struct arena *arena,
                                       .precondition = callback->precondition ? precondition : NULL,
                                       .import_state = import_state,
                                       .export_state = export_state};
-    opened->matrix = (struct matrix){&opened->ops, *sector, callback->diagonal != NULL};
+    opened->matrix = (struct matrix){&opened->ops, *sector, callback->diagonal != NULL, NULL};
     if (is_staged(callback))
         for (int i = 0; i < 2; i++)
             ALLOCATE(arena, opened->staged[i], sector->length);

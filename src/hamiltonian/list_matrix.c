@@ -88,7 +88,8 @@ selig_status list_open(struct hamiltonian *hamiltonian, const struct list_rule *
 {
     struct list_sector *opened;
     ALLOCATE(arena, opened, 1);
-    opened->matrix = (struct matrix){sector->is_complex ? &complex_ops : &real_ops, *sector, true};
+    opened->matrix =
+        (struct matrix){sector->is_complex ? &complex_ops : &real_ops, *sector, true, NULL};
     opened->hamiltonian = hamiltonian;
     opened->rule = rule;
     opened->runtime = hamiltonian->op.handle.runtime;

@@ -113,17 +113,52 @@ static selig_status fill_random(const struct runtime *runtime, uint64_t seed, st
     return SELIG_OK;
 }
 
-/* The wall time of the slowest rank, from a common start. */
-static selig_status time_product(const struct runtime *runtime, const struct piece *pieces,
-                                 int count, double *seconds)
+/* Every sector, open at once. */
+struct whole {
+    const struct runtime *runtime;
+    struct piece *pieces;
+    int count;
+    double share_bytes; /* of a vector, on this rank */
+};
+
+static selig_status open_whole(selig_operator *op, struct arena *arena, struct whole *whole)
 {
-    TRY(team_agree(runtime->team));
+    const struct runtime *runtime = op->handle.runtime;
+    struct sectors sectors;
+    TRY(prepare(op, arena, true, &sectors));
+    *whole = (struct whole){.runtime = runtime, .count = sectors.count};
+    ALLOCATE(arena, whole->pieces, sectors.count);
+    for (int s = 0; s < sectors.count; s++) {
+        struct piece *piece = &whole->pieces[s];
+        TRY(open_piece(op, arena, &sectors.items[s], piece));
+        TRY(fill_random(runtime, (uint64_t)runtime->team->rank << 8 | s, piece->x));
+        whole->share_bytes += sizeof(double) * (double)piece->x.length;
+    }
+    return SELIG_OK;
+}
+
+/* Wall times of the slowest rank, from a common start: each part's, and then the whole's. */
+struct lap_times {
+    double seconds[PARTS + 1];
+};
+
+static selig_status time_product(const struct whole *whole, bool in_parts, struct lap_times *times)
+{
+    TRY(team_agree(whole->runtime->team));
     const double start = MPI_Wtime();
-    for (const struct piece *piece = pieces; piece < pieces + count; piece++)
-        TRY(piece->matrix->ops->apply(piece->matrix, ENERGY, piece->x.data, piece->y.data));
-    TRY(runtime_fence(runtime));
-    *seconds = MPI_Wtime() - start;
-    return team_reduce(runtime->team, REDUCE_MAX, seconds, 1);
+    struct stopwatch stopwatch = {.last = start};
+    for (const struct piece *piece = whole->pieces; piece < whole->pieces + whole->count; piece++) {
+        struct matrix *matrix = piece->matrix;
+        matrix->stopwatch = in_parts ? &stopwatch : NULL;
+        const selig_status status =
+            matrix->ops->apply(matrix, ENERGY, piece->x.data, piece->y.data);
+        matrix->stopwatch = NULL;
+        TRY(status);
+    }
+    TRY(runtime_fence(whole->runtime));
+    memcpy(times->seconds, stopwatch.seconds, sizeof stopwatch.seconds);
+    times->seconds[PARTS] = MPI_Wtime() - start;
+    return team_reduce(whole->runtime->team, REDUCE_MAX, times->seconds, PARTS + 1);
 }
 
 static int compare_doubles(const void *a, const void *b)
@@ -131,35 +166,84 @@ static int compare_doubles(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
+static selig_status time_products(const struct whole *whole, bool in_parts, int repeats,
+                                  struct lap_times *medians)
+{
+    SCOPED_ARENA(scratch, whole->runtime->report);
+    struct lap_times *times;
+    double *sorted;
+    ALLOCATE(&scratch, times, repeats);
+    ALLOCATE(&scratch, sorted, repeats);
+    for (int r = 0; r < repeats; r++)
+        TRY(time_product(whole, in_parts, &times[r]));
+    for (int part = 0; part <= PARTS; part++) {
+        for (int r = 0; r < repeats; r++)
+            sorted[r] = times[r].seconds[part];
+        qsort(sorted, repeats, sizeof *sorted, compare_doubles);
+        medians->seconds[part] = (sorted[(repeats - 1) / 2] + sorted[repeats / 2]) / 2;
+    }
+    return SELIG_OK;
+}
+
+/* Fills in all but the messages. */
+static selig_status take_profile(const struct whole *whole, const struct lap_times *times,
+                                 selig_profile *profile)
+{
+    struct workload workload = {0};
+    for (const struct piece *piece = whole->pieces; piece < whole->pieces + whole->count; piece++)
+        if (piece->matrix->ops->add_workload)
+            TRY(piece->matrix->ops->add_workload(piece->matrix, &workload));
+        else
+            workload.buffer_bytes += piece->matrix->sector.buffer_bytes;
+
+    double all[PARTS + 1] = {0}, most[PARTS + 1];
+    for (int part = 0; part < PARTS; part++) {
+        all[part] = workload.multiply_adds[part];
+        all[PARTS] += all[part];
+    }
+    memcpy(most, all, sizeof all);
+    double bytes = 2 * whole->share_bytes + workload.buffer_bytes;
+    TRY(team_reduce(whole->runtime->team, REDUCE_SUM, all, PARTS + 1));
+    TRY(team_reduce(whole->runtime->team, REDUCE_MAX, most, PARTS + 1));
+    TRY(team_reduce(whole->runtime->team, REDUCE_MAX, &bytes, 1));
+
+    *profile = (selig_profile){.vector_bytes = (int64_t)bytes, .rounds = workload.rounds};
+    selig_work *const work[PARTS + 1] = {[PART_ROWS] = &profile->rows,
+                                         [PART_COLUMNS] = &profile->columns,
+                                         [PART_LINKS] = &profile->links,
+                                         [PART_MOVES] = &profile->moves,
+                                         [PARTS] = &profile->whole};
+    for (int part = 0; part <= PARTS; part++)
+        *work[part] = (selig_work){all[part], most[part], times->seconds[part]};
+    return SELIG_OK;
+}
+
 selig_status operator_measure(selig_operator *op, int repeats)
 {
     const struct runtime *runtime = op->handle.runtime;
+    struct team *team = runtime->team;
     const double start = MPI_Wtime();
     SCOPED_ARENA(scratch, runtime->report);
-    struct sectors sectors;
-    struct piece *pieces;
-    double *seconds, share = 0;
-    TRY(prepare(op, &scratch, true, &sectors));
-    ALLOCATE(&scratch, pieces, sectors.count);
-    ALLOCATE(&scratch, seconds, repeats);
-    for (int s = 0; s < sectors.count; s++) {
-        TRY(open_piece(op, &scratch, &sectors.items[s], &pieces[s]));
-        TRY(fill_random(runtime, (uint64_t)runtime->team->rank << 8 | s, pieces[s].x));
-        share += sizeof(double) * (double)pieces[s].x.length;
-    }
-    TRY(time_product(runtime, pieces, sectors.count,
-                     seconds)); /* the first also builds the plans */
+    struct whole whole;
+    struct lap_times times;
+    TRY(open_whole(op, &scratch, &whole));
+    TRY(time_product(&whole, false, &times)); /* the first also builds the plans */
     const double warm = MPI_Wtime() - start;
 
-    const int64_t received_before = runtime->team->received_bytes;
-    for (int r = 0; r < repeats; r++)
-        TRY(time_product(runtime, pieces, sectors.count, &seconds[r]));
-    const double received = (double)(runtime->team->received_bytes - received_before) / repeats;
-    double most[3] = {warm, received, share > 0 ? received / share : 0};
-    TRY(team_reduce(runtime->team, REDUCE_MAX, most, 3));
+    /* Timing the parts makes a device wait for each, so there it takes products of its own. */
+    const bool in_parts = runtime->backend->host_memory;
+    const struct team before = *team;
+    TRY(time_products(&whole, in_parts, repeats, &times));
+    const double median = times.seconds[PARTS];
+    const double received = (double)(team->received_bytes - before.received_bytes) / repeats;
+    double most[4] = {warm, received, whole.share_bytes > 0 ? received / whole.share_bytes : 0,
+                      (double)(team->received_messages - before.received_messages) / repeats};
+    TRY(team_reduce(team, REDUCE_MAX, most, 4));
+    if (!in_parts && whole.pieces->matrix->ops->add_workload)
+        TRY(time_products(&whole, true, repeats, &times));
 
-    qsort(seconds, repeats, sizeof *seconds, compare_doubles);
-    const double median = (seconds[(repeats - 1) / 2] + seconds[repeats / 2]) / 2;
     op->timing = (selig_timing){median, MAX(most[0] - median, 0), (int64_t)most[1], most[2]};
+    TRY(take_profile(&whole, &times, &op->profile));
+    op->profile.messages = (int64_t)most[3];
     return SELIG_OK;
 }

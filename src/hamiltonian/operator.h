@@ -11,7 +11,7 @@
 
 #include <selig/operator.h>
 
-#include "device/runtime.h"
+#include "hamiltonian/profile.h"
 #include "support/handle.h"
 #include "support/scalar.h"
 
@@ -49,6 +49,7 @@ struct matrix {
     const struct matrix_ops *ops;
     struct sector sector;
     bool has_diagonal;
+    struct stopwatch *stopwatch; /* NULL unless the parts of `apply` are being timed */
 };
 
 struct matrix_ops {
@@ -75,6 +76,9 @@ struct matrix_ops {
     selig_status (*import_state)(struct matrix *matrix, const selig_state *state, double *x);
     selig_status (*export_state)(struct matrix *matrix, struct arena *holder, const double *x,
                                  selig_state **state);
+
+    /* Not collective. Adds what this rank does in one H x, after the first. May be NULL. */
+    selig_status (*add_workload)(const struct matrix *matrix, struct workload *workload);
 };
 
 /* What a solver must know to aim at a spin. */
@@ -91,6 +95,7 @@ struct selig_operator {
     double constant; /* not applied, so that it costs no precision */
     struct spin_facts spin;
     selig_timing timing;
+    selig_profile profile;
 };
 
 /* All are collective. */
@@ -141,7 +146,7 @@ selig_status operator_check_start(const selig_operator *op, const selig_state *s
 selig_status operator_apply(selig_operator *op, struct arena *holder, const selig_state *x,
                             selig_state **product);
 
-/* Collective. Sets the operator's `timing`. */
+/* Collective. Sets the operator's `timing` and `profile`. */
 selig_status operator_measure(selig_operator *op, int repeats);
 
 #endif

@@ -111,6 +111,7 @@ static const struct matrix_ops product_matrix_ops = {
     .element = element,
     .import_state = import_state,
     .export_state = export_state,
+    .add_workload = sector_add_workload,
 };
 
 static selig_status list_runs(struct product_sector *sector)
@@ -146,7 +147,7 @@ selig_status product_open(struct product *product, struct arena *arena, const st
 {
     struct product_sector *opened;
     ALLOCATE(arena, opened, 1);
-    opened->matrix = (struct matrix){&product_matrix_ops, *sector, true};
+    opened->matrix = (struct matrix){&product_matrix_ops, *sector, true, NULL};
     opened->product = product;
     opened->runtime = product->base.op.handle.runtime;
     opened->arena = arena;

@@ -51,4 +51,7 @@ selig_status sector_pack(struct product_sector *sector, const double *whole, dou
 selig_status sector_apply(struct product_sector *sector, enum observable observable,
                           const double *x, double *y);
 
+/* product_workload.c. The entry for `add_workload`. */
+selig_status sector_add_workload(const struct matrix *matrix, struct workload *workload);
+
 #endif

@@ -63,6 +63,7 @@ static selig_status start_receiving(struct team *team, struct exchange *exchange
 {
     const int64_t step = team->message_bytes / WORD;
     team->received_bytes += WORD * count;
+    team->received_messages += divide_up(count, step);
     for (int64_t done = 0; done < count; done += step)
         TRY(team_check(team, MPI_Irecv(words + done, (int)(WORD * MIN(step, count - done)),
                                        MPI_BYTE, peer, TAG, team->communicator,

@@ -1,0 +1,59 @@
+/* Counts what one H x does on a sector, from its plans. */
+#include "hamiltonian/product_sector.h"
+
+static double count_rows(const struct row_product *blocks, int count)
+{
+    double sum = 0;
+    for (const struct row_product *block = blocks; block < blocks + count; block++)
+        sum += (double)block->rows * (double)(block->matrix.count + block->field.count);
+    return sum;
+}
+
+/* below[slot] = how many of the entries have a lower slot. */
+static selig_status count_by_slot(const struct runtime *runtime, struct sparse matrix,
+                                  int64_t slots, int64_t *below)
+{
+    SCOPED_ARENA(scratch, runtime->report);
+    struct sparse_entry *entries;
+    ALLOCATE(&scratch, entries, matrix.count);
+    BACKEND(runtime, download, matrix.entries, entries, sizeof *entries * matrix.count);
+    TRY(runtime_fence(runtime));
+    memset(below, 0, sizeof *below * (slots + 1));
+    for (int64_t e = 0; e < matrix.count; e++)
+        below[entries[e].slot + 1]++;
+    counts_to_offsets(below, slots);
+    return SELIG_OK;
+}
+
+static selig_status count_links(const struct product_sector *sector, struct bundles bundles,
+                                double *sum)
+{
+    const struct pair_table *pairs = &sector->product->connectivity.pairs[SELIG_BETA];
+    const int64_t slots = 2 * (int64_t)pairs->start[sector->rows[0].blocks];
+    SCOPED_ARENA(scratch, sector->runtime->report);
+    int64_t *below;
+    ALLOCATE(&scratch, below, slots + 1);
+    for (const struct bundle *b = bundles.items; b < bundles.items + bundles.count; b++) {
+        if (b == bundles.items || b->matrix.entries != b[-1].matrix.entries)
+            TRY(count_by_slot(sector->runtime, b->matrix, slots, below));
+        *sum += (double)b->link_count * (double)below[b->slot_limit];
+    }
+    return SELIG_OK;
+}
+
+selig_status sector_add_workload(const struct matrix *matrix, struct workload *workload)
+{
+    const struct product_sector *sector = (const struct product_sector *)matrix;
+    const struct term_plan *plan = &sector->plans[ENERGY];
+    const int blocks = sector->rows[0].blocks;
+    workload->multiply_adds[PART_ROWS] += count_rows(plan->blocks[SELIG_ALPHA], blocks);
+    if (matrix->sector.parity == 0)
+        workload->multiply_adds[PART_COLUMNS] += count_rows(plan->blocks[SELIG_BETA], blocks);
+    for (int r = 0; r < plan->links.round_count; r++)
+        TRY(count_links(sector, plan->links.rounds[r].bundles,
+                        &workload->multiply_adds[PART_LINKS]));
+    workload->buffer_bytes +=
+        sizeof(double) * (double)(2 * partition_length(&sector->rows[1]) + sector->buffer_length);
+    workload->rounds = MAX(workload->rounds, plan->links.round_count);
+    return SELIG_OK;
+}
