@@ -1,7 +1,8 @@
 # The objects are a target of their own so that tests can reach what the library does not export.
 add_library(selig_objects OBJECT
   support/arena.c support/handle.c support/memory.c support/report.c support/sort.c
-  parallel/exchange.c parallel/ghosts.c parallel/launcher.c parallel/partition.c parallel/route.c
+  parallel/exchange.c parallel/ghosts.c parallel/launcher.c parallel/node_table.c
+  parallel/partition.c parallel/route.c
   parallel/shortlist.c parallel/staging.c parallel/team.c parallel/transpose.c parallel/word_file.c
   device/binding.c device/child.c device/cores.c device/examination.c device/finding.c
   device/gpu_aware.c device/pin.c device/plugins.c device/probing.c device/runtime.c device/select.c
@@ -14,14 +15,14 @@ add_library(selig_objects OBJECT
   io/sbd/shards.c io/sbd/string_list.c io/sbd/tpb_read.c io/sbd/tpb_write.c
   basis/basis.c basis/bitstrings.c basis/cliques.c basis/connections.c basis/excitations.c
   basis/layout.c basis/list.c basis/list_spin.c basis/matching.c basis/sector_list.c basis/state.c
-  basis/string_set.c
+  basis/singles.c basis/string_set.c
   hamiltonian/callback.c hamiltonian/estimate.c hamiltonian/fingerprint.c hamiltonian/hamiltonian.c
   hamiltonian/integrals.c hamiltonian/link_rounds.c hamiltonian/links.c hamiltonian/list_apply.c
   hamiltonian/list_estimate.c hamiltonian/list_matrix.c hamiltonian/list_operator.c
   hamiltonian/list_rule.c hamiltonian/list_storage.c hamiltonian/list_terms.c hamiltonian/operator.c
   hamiltonian/packing.c hamiltonian/product.c hamiltonian/product_apply.c
   hamiltonian/product_estimate.c hamiltonian/product_matrix.c hamiltonian/product_tables.c
-  hamiltonian/product_workload.c hamiltonian/symmetry.c hamiltonian/term.c
+  hamiltonian/product_workload.c hamiltonian/same_spin.c hamiltonian/symmetry.c hamiltonian/term.c
   terms/growth.c terms/hermitian.c terms/molecule.c terms/monomial.c terms/operator.c terms/rule.c
   terms/spread.c terms/sum.c terms/tables.c
   solver/budget.c solver/correction.c solver/davidson.c solver/iteration.c solver/lanczos.c

@@ -139,6 +139,7 @@ SELIG_API selig_status selig_solver_set_monitor(selig_solver *solver,
 
 /**
  * Collective. What selig_solve() would need on `ranks` ranks, or on the context's own if that is 0.
+ * As many of them share a node's tables as do in the context.
  * A problem that does not fit is no error. `*estimate` is valid until the solver's next estimate.
  */
 SELIG_API selig_status selig_solver_estimate(selig_solver *solver, selig_operator *op, int ranks,

@@ -23,6 +23,10 @@ static selig_status create_cells(struct arena *arena, const struct contraction *
     const struct string_order *const *order = contraction->layout->order;
     for (int spin = 0; spin < 2; spin++)
         TRY(pair_table_create(arena, order[spin], &mixed->pairs[spin]));
+    struct sparse(*singles)[MAX_CLASSES];
+    ALLOCATE(arena, singles, order[1]->classes);
+    TRY(singles_create(arena, contraction->runtime, order[1], &mixed->pairs[1],
+                       (struct singles_recipe){.number_weight = 1}, singles));
     ALLOCATE(arena, mixed->cells, order[0]->classes);
     for (int target = 0; target < order[0]->classes; target++)
         for (int source = 0; source < order[0]->classes; source++) {
@@ -34,8 +38,7 @@ static selig_status create_cells(struct arena *arena, const struct contraction *
             for (int spin = 0; spin < 2; spin++)
                 cell->slots[spin] = pairs_slot_count(&mixed->pairs[spin], cell->pair_class[spin]);
             mixed->length += (int64_t)cell->slots[0] * cell->slots[1];
-            TRY(singles_create(arena, contraction->runtime, order[1], &mixed->pairs[1], beta_target,
-                               beta_source, 1, &cell->singles));
+            cell->singles = singles[beta_target][beta_source];
         }
     return SELIG_OK;
 }

@@ -1,6 +1,7 @@
 #include "api/context.h"
 
 #include "device/binding.h"
+#include "parallel/node_table.h"
 
 enum {
     GHOST_FLOOR = 1 << 22
@@ -103,6 +104,13 @@ static selig_context *allocate_context(struct team *team)
     return context;
 }
 
+static selig_status start_context(selig_context *context)
+{
+    const struct device_choice undecided = {.kernels = "auto", .device = -1};
+    TRY(node_tables_open(&context->team));
+    return switch_device(context, &undecided);
+}
+
 selig_status selig_context_create(MPI_Comm communicator, selig_context **context)
 {
     if (!context)
@@ -116,8 +124,7 @@ selig_status selig_context_create(MPI_Comm communicator, selig_context **context
         team_close(&team);
         return report.status;
     }
-    const struct device_choice undecided = {.kernels = "auto", .device = -1};
-    const selig_status status = end_collective(made, switch_device(made, &undecided));
+    const selig_status status = end_collective(made, start_context(made));
     if (status == SELIG_OK)
         *context = made;
     else

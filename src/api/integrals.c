@@ -13,26 +13,10 @@ struct arrays {
     selig_packing packing;
 };
 
-struct stored {
-    double *values;
-    int64_t count;
-};
-
-enum {
-    MOST_STORED = 5
-};
-
-static int list_stored(const struct integrals *integrals, struct stored stored[MOST_STORED])
+static int64_t one_body_bytes(const struct integrals *integrals)
 {
-    const int64_t n = integrals->orbitals, pairs = pair_count(n);
-    int count = 0;
-    for (int spin = 0; spin <= integrals->unrestricted; spin++) {
-        stored[count++] = (struct stored){integrals->one_body[spin], n * n};
-        stored[count++] = (struct stored){integrals->same_spin[spin], pair_count(pairs)};
-    }
-    if (integrals->unrestricted)
-        stored[count++] = (struct stored){integrals->mixed_spin, pairs * pairs};
-    return count;
+    const int64_t n = integrals->orbitals;
+    return (int64_t)sizeof(double) * n * n * (1 + integrals->unrestricted);
 }
 
 static selig_status load(struct report *report, const struct arrays *arrays,
@@ -78,11 +62,10 @@ static selig_status create(struct arena *holder, selig_context *context,
     TRY(load(&context->report, arrays, integrals));
 
     TRY(require_equal(context, "the integrals", &integrals->constant, sizeof(double)));
-    struct stored stored[MOST_STORED];
-    for (int i = 0, count = list_stored(integrals, stored); i < count; i++)
-        TRY(require_equal(context, "the integrals", stored[i].values,
-                          sizeof(double) * stored[i].count));
-    return SELIG_OK;
+    TRY(require_equal(context, "the integrals", integrals->one_body[0], one_body_bytes(integrals)));
+    TRY(require_equal(context, "the integrals", integrals->same_spin[0],
+                      sizeof(double) * integrals_two_body_count(integrals)));
+    return integrals_share(&(*made)->handle.arena, &context->team, integrals);
 }
 
 selig_status selig_integrals_create(selig_context *context, int orbitals, double constant,
@@ -125,10 +108,12 @@ static selig_status broadcast_from_reader(selig_integrals *read, double memory_l
     TRY(team_broadcast(team, &read->electrons, sizeof read->electrons));
     TRY(team_broadcast(team, &integrals->constant, sizeof integrals->constant));
     TRY(team_broadcast(team, integrals->irreps, shape[2] * shape[0] * (int64_t)sizeof(int)));
-    struct stored stored[MOST_STORED];
-    for (int i = 0, count = list_stored(integrals, stored); i < count; i++)
-        TRY(team_broadcast_sparse(team, stored[i].values, stored[i].count));
-    return SELIG_OK;
+    TRY(team_broadcast(team, integrals->one_body[0], one_body_bytes(integrals)));
+    TRY(integrals_share(&read->handle.arena, team, integrals));
+    if (!integrals->two_body)
+        return SELIG_OK;
+    return team_broadcast_sparse(team, integrals->same_spin[0],
+                                 integrals_two_body_count(integrals));
 }
 
 static selig_status share_complex(selig_integrals *read)

@@ -126,7 +126,7 @@ selig_status basis_connect(selig_basis *basis, double memory_limit)
         TRY(runtime_require_memory(basis->handle.runtime,
                                    cliques_bytes(set->orbitals, set->electrons, set->count),
                                    memory_limit, "connecting the strings"));
-        TRY(string_set_connect(&basis->handle.arena, set));
+        TRY(string_set_connect(&basis->handle.arena, basis->handle.runtime, set));
     }
     return SELIG_OK;
 }
@@ -158,6 +158,10 @@ selig_status basis_is_spin_closed(const selig_basis *basis, bool *closed)
     const int n = basis->strings[0]->orbitals;
     struct moves *moves[2];
     for (int spin = 0; spin < 2; spin++) {
+        if (spin == 1 && basis->strings[1] == basis->strings[0]) {
+            moves[1] = moves[0];
+            break;
+        }
         ALLOCATE(&scratch, moves[spin], n * n);
         count_moves(basis->strings[spin], moves[spin]);
     }

@@ -1,6 +1,7 @@
 /* Finds the cliques of a string set by sorting the parents of all its strings. */
 #include "basis/string_set.h"
 
+#include "parallel/node_table.h"
 #include "support/numbers.h"
 #include "support/sort.h"
 
@@ -15,19 +16,25 @@ static int32_t parent_string(int64_t parent)
     return (int32_t)(parent >> 32);
 }
 
+static struct flips parent_flips(int64_t parent)
+{
+    return (struct flips){(uint16_t)(parent >> 16), (uint16_t)parent};
+}
+
 static uint64_t parent_word(const struct string_set *set, int64_t parent, int w)
 {
-    const int p = (int)(parent >> 16 & 0xffff), q = (int)(parent & 0xffff);
+    const int p = parent_flips(parent).high, q = parent_flips(parent).low;
     const uint64_t flipped = (p / 64 == w ? bit_mask(p) : 0) | (q / 64 == w ? bit_mask(q) : 0);
     return string_bits(set, parent_string(parent))[w] ^ flipped;
 }
 
-static bool parents_equal(const struct string_set *set, int64_t a, int64_t b)
+/* Their keys are their last words. */
+static bool parents_equal(const struct string_set *set, struct keyed a, struct keyed b)
 {
-    for (int w = 0; w < set->words; w++)
-        if (parent_word(set, a, w) != parent_word(set, b, w))
+    for (int w = 0; w < set->words - 1; w++)
+        if (parent_word(set, a.value, w) != parent_word(set, b.value, w))
             return false;
-    return true;
+    return a.key == b.key;
 }
 
 static int64_t parents_per_string(int orbitals, int electrons, int degree)
@@ -36,26 +43,43 @@ static int64_t parents_per_string(int orbitals, int electrons, int degree)
     return degree == 1 ? movers : movers * (movers - 1) / 2;
 }
 
-static selig_status sort_parents(struct arena *scratch, const struct string_set *set, int degree,
-                                 struct keyed *parents, int64_t count)
+/* The next orbital from `first` on that has an electron or, above half filling, a hole. */
+static int next_mover(const struct string_set *set, int32_t string, int first)
 {
-    const bool holes = 2 * set->electrons > set->orbitals;
-    int *movers;
-    ALLOCATE(scratch, movers, set->orbitals);
-    struct keyed *next = parents;
-    for (int32_t string = 0; string < set->count; string++) {
-        int found = 0;
-        for (int p = 0; p < set->orbitals; p++)
-            if (bits_test(string_bits(set, string), p) != holes)
-                movers[found++] = p;
-        for (int i = 0; i < found; i++)
-            for (int j = degree == 1 ? i : 0; j < (degree == 1 ? i + 1 : i); j++)
-                (next++)->value = parent_make(string, movers[i], movers[j]);
+    const uint64_t holes = 2 * set->electrons > set->orbitals ? ~UINT64_C(0) : 0;
+    for (int w = first / 64; w < set->words; w++) {
+        const uint64_t passed = w == first / 64 ? bit_mask(first) - 1 : 0;
+        const uint64_t movers = (string_bits(set, string)[w] ^ holes) & ~passed;
+        if (movers)
+            return 64 * w + __builtin_ctzll(movers);
     }
+    return set->orbitals;
+}
+
+static void list_parents(const struct string_set *set, int degree, int32_t string,
+                         struct keyed *parents)
+{
+    for (int p = next_mover(set, string, 0); p < set->orbitals; p = next_mover(set, string, p + 1))
+        if (degree == 1)
+            (parents++)->value = parent_make(string, p, p);
+        else
+            for (int q = next_mover(set, string, 0); q < p; q = next_mover(set, string, q + 1))
+                (parents++)->value = parent_make(string, p, q);
+}
+
+static selig_status sort_parents(const struct runtime *runtime, const struct string_set *set,
+                                 int degree, struct keyed *parents, int64_t count)
+{
+    const int64_t each = parents_per_string(set->orbitals, set->electrons, degree);
+    const int threads = sort_threads(runtime->threads, count);
+#pragma omp parallel for num_threads(threads)
+    for (int32_t string = 0; string < (each > 0 ? set->count : 0); string++)
+        list_parents(set, degree, string, parents + string * each);
     for (int w = 0; w < set->words; w++) {
+#pragma omp parallel for num_threads(threads)
         for (int64_t i = 0; i < count; i++)
             parents[i].key = parent_word(set, parents[i].value, w);
-        TRY(sort_keyed(scratch->report, parents, count));
+        TRY(sort_keyed_on_threads(runtime->report, threads, parents, count));
     }
     return SELIG_OK;
 }
@@ -65,7 +89,7 @@ static int64_t number_cliques(const struct string_set *set, struct keyed *parent
 {
     int64_t kept = 0, cliques = 0;
     for (int64_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && parents_equal(set, parents[first].value, parents[end].value))
+        while (end < count && parents_equal(set, parents[first], parents[end]))
             end++;
         if (end - first == 1)
             continue;
@@ -76,36 +100,97 @@ static int64_t number_cliques(const struct string_set *set, struct keyed *parent
     return kept;
 }
 
-static selig_status find_cliques(struct arena *arena, const struct string_set *set, int degree,
-                                 struct cliques *cliques)
+double cliques_size(double strings, double cliques, double members)
+{
+    return sizeof(int64_t) * (cliques + 1 + strings + 1) +
+           (sizeof(int64_t) + sizeof(int32_t) + sizeof(struct flips)) * members;
+}
+
+/* All arrays lie in one block, which can be shared as a whole. */
+struct block {
+    int64_t cliques, members;
+    char *data;
+};
+
+static int64_t block_bytes(const struct string_set *set, struct block block)
+{
+    return (int64_t)cliques_size(set->count, (double)block.cliques, (double)block.members);
+}
+
+static struct cliques block_as_cliques(const struct string_set *set, struct block block)
+{
+    struct cliques cliques = {.count = block.cliques, .start = (int64_t *)block.data};
+    cliques.string_start = cliques.start + block.cliques + 1;
+    cliques.joined = cliques.string_start + set->count + 1;
+    cliques.members = (int32_t *)(cliques.joined + block.members);
+    cliques.flips = (struct flips *)(cliques.members + block.members);
+    return cliques;
+}
+
+static selig_status find_block(struct arena *arena, const struct runtime *runtime,
+                               const struct string_set *set, int degree, struct block *block)
 {
     SCOPED_ARENA(scratch, arena->report);
     int64_t count = set->count * parents_per_string(set->orbitals, set->electrons, degree);
     struct keyed *parents;
     ALLOCATE(&scratch, parents, count);
-    TRY(sort_parents(&scratch, set, degree, parents, count));
+    TRY(sort_parents(runtime, set, degree, parents, count));
     count = number_cliques(set, parents, count);
 
-    cliques->count = count > 0 ? (int64_t)parents[count - 1].key + 1 : 0;
-    ALLOCATE(arena, cliques->start, cliques->count + 1);
-    ALLOCATE(arena, cliques->members, count);
-    ALLOCATE(arena, cliques->string_start, (int64_t)set->count + 1);
-    ALLOCATE(arena, cliques->joined, count);
+    *block = (struct block){count > 0 ? (int64_t)parents[count - 1].key + 1 : 0, count, NULL};
+    ALLOCATE(arena, block->data, block_bytes(set, *block));
+    const struct cliques cliques = block_as_cliques(set, *block);
     for (int64_t i = 0; i < count; i++) {
-        cliques->members[i] = parent_string(parents[i].value);
-        cliques->start[parents[i].key + 1]++;
-        cliques->string_start[cliques->members[i] + 1]++;
+        cliques.members[i] = parent_string(parents[i].value);
+        cliques.flips[i] = parent_flips(parents[i].value);
+        cliques.start[parents[i].key + 1] = i + 1;
+        cliques.string_start[cliques.members[i] + 1]++;
     }
-    counts_to_offsets(cliques->start, cliques->count);
-    counts_to_offsets(cliques->string_start, set->count);
+    counts_to_offsets(cliques.string_start, set->count);
 
     int32_t *filled;
     ALLOCATE(&scratch, filled, set->count);
     for (int64_t i = 0; i < count; i++) {
-        const int32_t string = cliques->members[i];
-        cliques->joined[cliques->string_start[string] + filled[string]++] = (int64_t)parents[i].key;
+        const int32_t string = cliques.members[i];
+        cliques.joined[cliques.string_start[string] + filled[string]++] = (int64_t)parents[i].key;
     }
     return SELIG_OK;
+}
+
+/* Sorting takes more memory than its result, so only one rank does that for a table to share. */
+static selig_status share_block(struct arena *arena, const struct runtime *runtime,
+                                const struct string_set *set, int degree, struct block *block)
+{
+    SCOPED_ARENA(scratch, arena->report);
+    struct node_table table;
+    if (runtime->team->rank == 0)
+        TRY(find_block(&scratch, runtime, set, degree, block));
+    TRY(team_broadcast(runtime->team, block, offsetof(struct block, data)));
+    TRY(node_table_broadcast(arena, runtime->team, block->data, block_bytes(set, *block), 1,
+                             &table));
+    block->data = table.data;
+    return SELIG_OK;
+}
+
+static selig_status find_cliques(struct arena *arena, const struct runtime *runtime,
+                                 const struct string_set *set, int degree, struct cliques *cliques)
+{
+    const double parents =
+        (double)(set->count * parents_per_string(set->orbitals, set->electrons, degree));
+    struct block block = {0};
+    TRY(node_would_share(runtime->team, cliques_size(set->count, parents / 2, parents))
+            ? share_block(arena, runtime, set, degree, &block)
+            : find_block(arena, runtime, set, degree, &block));
+    *cliques = block_as_cliques(set, block);
+    return SELIG_OK;
+}
+
+int64_t cliques_largest(const struct cliques *cliques)
+{
+    int64_t largest = 0;
+    for (int64_t clique = 0; clique < cliques->count; clique++)
+        largest = MAX(largest, cliques->start[clique + 1] - cliques->start[clique]);
+    return largest;
 }
 
 double cliques_bytes(int orbitals, int electrons, double strings)
@@ -123,12 +208,15 @@ double full_connection_count(int orbitals, int electrons)
     return binomial(orbitals, electrons) * per_string;
 }
 
-selig_status string_set_connect(struct arena *arena, struct string_set *set)
+selig_status string_set_connect(struct arena *arena, const struct runtime *runtime,
+                                struct string_set *set)
 {
     if (set->connected)
         return SELIG_OK;
-    TRY(find_cliques(arena, set, 1, &set->singles));
-    TRY(find_cliques(arena, set, 2, &set->doubles));
+    TRY(find_cliques(arena, runtime, set, 1, &set->singles));
+    TRY(find_cliques(arena, runtime, set, 2, &set->doubles));
+    /* All ranks or none are connected, so that a second try makes the same collective calls. */
+    TRY(team_agree(runtime->team));
     set->connected = true;
     return SELIG_OK;
 }

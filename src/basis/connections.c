@@ -25,10 +25,8 @@ static int64_t list_sources(const struct string_order *order, int32_t target, in
     return count;
 }
 
-/* Leaves `spare` unset entries at the end of every row. */
-static selig_status create_with_room(struct arena *arena, const struct string_order *order,
-                                     int target_class, int source_class, int degree, int threads,
-                                     int spare, struct pattern *pattern)
+selig_status pattern_create(struct arena *arena, const struct string_order *order, int target_class,
+                            int source_class, int degree, int threads, struct pattern *pattern)
 {
     const int32_t *targets = order->string_at + order->start[target_class];
     pattern->rows = order_size(order, target_class);
@@ -36,8 +34,7 @@ static selig_status create_with_room(struct arena *arena, const struct string_or
     ALLOCATE(arena, pattern->start, (int64_t)pattern->rows + 1);
 #pragma omp parallel for schedule(dynamic, 32) num_threads(threads)
     for (int32_t row = 0; row < pattern->rows; row++)
-        pattern->start[row + 1] =
-            list_sources(order, targets[row], source_class, degree, NULL) + spare;
+        pattern->start[row + 1] = list_sources(order, targets[row], source_class, degree, NULL);
     counts_to_offsets(pattern->start, pattern->rows);
     ALLOCATE(arena, pattern->entries, pattern->start[pattern->rows]);
 #pragma omp parallel for schedule(dynamic, 32) num_threads(threads)
@@ -47,31 +44,35 @@ static selig_status create_with_room(struct arena *arena, const struct string_or
     return SELIG_OK;
 }
 
-selig_status pattern_create(struct arena *arena, const struct string_order *order, int target_class,
-                            int source_class, int degree, int threads, struct pattern *pattern)
+/* Adds `weight` to a row's count for each clique that it shares with a string of its class. */
+static void count_mates(const struct string_order *order, const struct cliques *cliques, int weight,
+                        int64_t *counts)
 {
-    return create_with_room(arena, order, target_class, source_class, degree, threads, 0, pattern);
-}
-
-static double count_mates_within_classes(const struct string_order *order,
-                                         const struct cliques *cliques)
-{
-    double count = 0;
+    int32_t seen[MAX_CLASSES] = {0};
     for (int64_t clique = 0; clique < cliques->count; clique++) {
-        int32_t seen[MAX_CLASSES] = {0};
-        for (int64_t m = cliques->start[clique]; m < cliques->start[clique + 1]; m++)
-            count += 2.0 * seen[order->class_of[cliques->members[m]]]++;
+        const int32_t *first = cliques->members + cliques->start[clique];
+        const int32_t *end = cliques->members + cliques->start[clique + 1];
+        for (const int32_t *member = first; member < end; member++)
+            seen[order->class_of[*member]]++;
+        for (const int32_t *member = first; member < end; member++)
+            counts[order->position_of[*member]] +=
+                (int64_t)weight * (seen[order->class_of[*member]] - 1);
+        memset(seen, 0, sizeof seen);
     }
-    return count;
 }
 
-double pattern_count_within_classes(const struct string_order *order)
+void pattern_count_rows(const struct string_order *order, int degree, int64_t *counts)
 {
     const struct string_set *set = order->set;
-    const double singles = count_mates_within_classes(order, &set->singles);
+    for (int32_t row = 0; row < set->count; row++)
+        counts[row] = 1;
+    if (degree == 0)
+        return;
+    /* Strings one excitation apart also meet in a clique of the doubles for each spectator. */
     const int spectators = MAX(MIN(set->electrons, set->orbitals - set->electrons) - 1, 0);
-    const double doubles = count_mates_within_classes(order, &set->doubles) - spectators * singles;
-    return set->count + singles + doubles;
+    count_mates(order, &set->singles, degree == 2 ? 1 - spectators : 1, counts);
+    if (degree == 2)
+        count_mates(order, &set->doubles, 1, counts);
 }
 
 void pattern_drop_zeros(struct pattern *pattern)
@@ -85,42 +86,6 @@ void pattern_drop_zeros(struct pattern *pattern)
     }
 }
 
-selig_status pair_table_create(struct arena *arena, const struct string_order *order,
-                               struct pair_table *pairs)
-{
-    const struct string_set *set = order->set;
-    const int n = set->orbitals;
-    *pairs = (struct pair_table){.orbital_count = n};
-    SCOPED_ARENA(scratch, arena->report);
-    bool *used;
-    ALLOCATE(&scratch, used, n * n);
-    for (int32_t string = 0; string < set->count; string++) {
-        for (int e = 0; e < set->electrons; e++)
-            used[string_occupied(set, string)[e] * (n + 1)] = true;
-        int32_t mate;
-        FOR_CLIQUE_MATES (mate, &set->singles, string) {
-            const struct excitation move = string_excitation(set, string, mate);
-            used[move.to[0] * n + move.from[0]] = true;
-        }
-    }
-
-    ALLOCATE(arena, pairs->number, n * n);
-    ALLOCATE(arena, pairs->orbitals, n * (n + 1) / 2);
-    int32_t count = 0;
-    for (int c = 0; c < order->classes; c++) {
-        /* The busy low orbitals come last, where a triangular table gives them the most work. */
-        for (int p = n - 1; p >= 0; p--)
-            for (int q = p; q >= 0; q--)
-                if (used[p * n + q] && (order->orbital_class[p] ^ order->orbital_class[q]) == c) {
-                    pairs->number[p * n + q] = count - pairs->start[c];
-                    pairs->orbitals[count][0] = (uint16_t)p;
-                    pairs->orbitals[count++][1] = (uint16_t)q;
-                }
-        pairs->start[c + 1] = count;
-    }
-    return SELIG_OK;
-}
-
 void entries_sort_by_slot(struct sparse_entry *entries, int64_t count)
 {
     for (int64_t i = 1; i < count; i++) {
@@ -130,49 +95,4 @@ void entries_sort_by_slot(struct sparse_entry *entries, int64_t count)
             entries[hole] = entries[hole - 1];
         entries[hole] = entry;
     }
-}
-
-/* Leaves out the empty rows and unused columns at the end, which then need no transposing. */
-static struct sparse trimmed(struct sparse matrix)
-{
-    while (matrix.rows > 0 && matrix.start[matrix.rows - 1] == matrix.count)
-        matrix.rows--;
-    matrix.columns = 0;
-    for (int64_t e = 0; e < matrix.count; e++)
-        matrix.columns = MAX(matrix.columns, matrix.entries[e].column + 1);
-    return matrix;
-}
-
-selig_status singles_create(struct arena *arena, const struct runtime *runtime,
-                            const struct string_order *order, const struct pair_table *pairs,
-                            int target_class, int source_class, double number_weight,
-                            struct sparse *singles)
-{
-    const struct string_set *set = order->set;
-    const int numbers = target_class == source_class && number_weight != 0 ? set->electrons : 0;
-    const int32_t *targets = order->string_at + order->start[target_class];
-    const int32_t *sources = order->string_at + order->start[source_class];
-    struct pattern pattern;
-    TRY(create_with_room(arena, order, target_class, source_class, 1, runtime->threads, numbers,
-                         &pattern));
-
-#pragma omp parallel for schedule(dynamic, 32) num_threads(runtime->threads)
-    for (int32_t row = 0; row < pattern.rows; row++) {
-        struct sparse_entry *first = pattern.entries + pattern.start[row], *entry = first;
-        for (; entry < pattern.entries + pattern.start[row + 1] - numbers; entry++) {
-            const struct excitation move =
-                string_excitation(set, targets[row], sources[entry->column]);
-            if (move.degree == 1) {
-                entry->weight = move.sign;
-                entry->slot = pairs_slot(pairs, move.to[0], move.from[0]);
-            }
-        }
-        for (int e = 0; e < numbers; e++) {
-            const int p = string_occupied(set, targets[row])[e];
-            *entry++ = (struct sparse_entry){number_weight, row, pairs_slot(pairs, p, p)};
-        }
-        entries_sort_by_slot(first, entry - first);
-    }
-    pattern_drop_zeros(&pattern);
-    return sparse_share(arena, runtime, trimmed(pattern_as_sparse(&pattern)), singles);
 }

@@ -15,8 +15,8 @@ struct pattern {
 selig_status pattern_create(struct arena *arena, const struct string_order *order, int target_class,
                             int source_class, int degree, int threads, struct pattern *pattern);
 
-/* The entries that the degree-2 patterns of every class with itself would have. */
-double pattern_count_within_classes(const struct string_order *order);
+/* By position: the length of its row in the pattern of its class with itself. */
+void pattern_count_rows(const struct string_order *order, int degree, int64_t *counts);
 
 void pattern_drop_zeros(struct pattern *pattern);
 
@@ -60,16 +60,21 @@ static inline struct move pairs_move(const struct pair_table *pairs, int class_i
     return (struct move){orbitals[slot % 2], orbitals[1 - slot % 2]};
 }
 
+/* singles.c */
 selig_status pair_table_create(struct arena *arena, const struct string_order *order,
                                struct pair_table *pairs);
 
+struct singles_recipe {
+    double number_weight; /* of the number operators, which are left out if it is 0 */
+    bool within_classes;  /* only the blocks of a class with itself */
+};
+
 /*
- * <target|E[to][from]|source> for every move, with its slot, in backend memory. Number operators
- * get the weight `number_weight`, or are left out if that is 0.
+ * Collective. <target|E[to][from]|source> for every move, with its slot, in backend memory. The
+ * blocks go to singles[target class][source class] or, within classes, to singles[0][class].
  */
 selig_status singles_create(struct arena *arena, const struct runtime *runtime,
                             const struct string_order *order, const struct pair_table *pairs,
-                            int target_class, int source_class, double number_weight,
-                            struct sparse *singles);
+                            struct singles_recipe recipe, struct sparse singles[][MAX_CLASSES]);
 
 #endif

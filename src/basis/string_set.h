@@ -3,7 +3,12 @@
 #define SELIG_BASIS_STRING_SET_H
 
 #include "basis/bits.h"
-#include "support/arena.h"
+#include "device/runtime.h"
+
+/* The orbitals in which a string differs from a parent; twice the same if it is only one. */
+struct flips {
+    uint16_t high, low;
+};
 
 /*
  * Groups of strings that share a parent with one (or two) electrons fewer or, above half filling,
@@ -14,6 +19,7 @@ struct cliques {
     int64_t count;
     int64_t *start; /* into `members`, by clique */
     int32_t *members;
+    struct flips *flips;   /* by member */
     int64_t *string_start; /* into `joined`, by string */
     int64_t *joined;       /* the cliques of each string */
 };
@@ -67,7 +73,14 @@ double cliques_bytes(int orbitals, int electrons, double strings);
 /* The ordered pairs of strings within two excitations of each other, if every string is listed. */
 double full_connection_count(int orbitals, int electrons);
 
-/* Finds the cliques, unless that has been done. */
-selig_status string_set_connect(struct arena *arena, struct string_set *set);
+/* The bytes of one kind of cliques, with so many members in all. */
+double cliques_size(double strings, double cliques, double members);
+
+/* The most members that one of them has. */
+int64_t cliques_largest(const struct cliques *cliques);
+
+/* Collective. Finds the cliques, unless that has been done. */
+selig_status string_set_connect(struct arena *arena, const struct runtime *runtime,
+                                struct string_set *set);
 
 #endif

@@ -97,6 +97,18 @@ selig_status sparse_share(struct arena *arena, const struct runtime *runtime, st
     return SELIG_OK;
 }
 
+selig_status sparse_share_rows(struct arena *arena, const struct runtime *runtime,
+                               const int64_t *start, const struct sparse_entry *entries,
+                               int32_t rows, int32_t columns, struct sparse *shared)
+{
+    int64_t *own_start;
+    ALLOCATE(arena, own_start, rows + INT64_C(1));
+    for (int64_t row = 0; row <= rows; row++)
+        own_start[row] = start[row] - start[0];
+    const struct sparse host = {rows, columns, own_start[rows], own_start, entries + start[0]};
+    return sparse_share(arena, runtime, host, shared);
+}
+
 selig_status patches_share(struct arena *arena, const struct runtime *runtime,
                            const struct patch *host, int64_t count, struct patches *shared)
 {

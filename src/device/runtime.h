@@ -70,6 +70,11 @@ selig_status device_collect(const struct runtime *runtime, const double *shared,
 selig_status sparse_share(struct arena *arena, const struct runtime *runtime, struct sparse host,
                           struct sparse *shared);
 
+/* Likewise for some consecutive rows of a longer array, whose `start` need not outlive the call. */
+selig_status sparse_share_rows(struct arena *arena, const struct runtime *runtime,
+                               const int64_t *start, const struct sparse_entry *entries,
+                               int32_t rows, int32_t columns, struct sparse *shared);
+
 /* Patches in backend memory. */
 struct patches {
     const struct patch *items;

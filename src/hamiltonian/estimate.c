@@ -1,5 +1,7 @@
 #include "hamiltonian/estimate.h"
 
+#include "parallel/node_table.h"
+
 double estimate_basis(const selig_basis *basis, int ranks)
 {
     double bytes = 0;
@@ -16,10 +18,23 @@ double estimate_basis(const selig_basis *basis, int ranks)
     return bytes;
 }
 
+double estimate_cliques(const struct team *team, const struct string_set *set, int ranks)
+{
+    double bytes = 0;
+    for (int degree = 1; degree <= 2; degree++) {
+        const struct cliques *cliques = degree == 1 ? &set->singles : &set->doubles;
+        bytes += node_share_of(team, ranks,
+                               cliques_size(set->count, (double)cliques->count,
+                                            (double)cliques->start[cliques->count]));
+    }
+    return bytes;
+}
+
 double estimate_inputs(const struct hamiltonian *hamiltonian, int ranks)
 {
-    const int64_t pairs = pair_count(hamiltonian->integrals->orbitals), packed = pair_count(pairs);
-    const int64_t integrals =
-        hamiltonian->integrals->unrestricted ? 2 * packed + pairs * pairs : packed;
-    return sizeof(double) * (double)integrals + estimate_basis(hamiltonian->basis, ranks);
+    const struct integrals *integrals = hamiltonian->integrals;
+    const struct team *team = hamiltonian->op.handle.runtime->team;
+    const double bytes = sizeof(double) * (double)integrals_two_body_count(integrals);
+    return (integrals->shared ? node_share_of(team, ranks, bytes) : bytes) +
+           estimate_basis(hamiltonian->basis, ranks);
 }

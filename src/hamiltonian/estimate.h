@@ -8,6 +8,9 @@
 double estimate_basis(const selig_basis *basis, int ranks);
 double estimate_inputs(const struct hamiltonian *hamiltonian, int ranks);
 
+/* In host memory: the cliques of a connected set. */
+double estimate_cliques(const struct team *team, const struct string_set *set, int ranks);
+
 /* Adds a table that is built on the host and shared with the backend. */
 static inline void footprint_share(struct footprint *footprint, const struct runtime *runtime,
                                    double bytes)

@@ -4,7 +4,7 @@
 
 #include <selig/integrals.h>
 
-#include "support/arena.h"
+#include "parallel/team.h"
 #include "support/scalar.h"
 
 enum {
@@ -25,11 +25,13 @@ struct integrals {
     int orbitals;
     bool unrestricted;
     double constant;
-    double *one_body[2];  /* by spin, [p][q]; one array if restricted */
-    double *same_spin[2]; /* by spin, eightfold packed; one array if restricted */
-    double *mixed_spin;   /* [alpha pair][beta pair]; NULL if restricted */
-    double *overlap;      /* [alpha orbital][beta orbital], or NULL */
-    int *irreps;          /* by orbital, as the caller numbers them; or NULL */
+    double *one_body[2];    /* by spin, [p][q], back to back; one array if restricted */
+    double *same_spin[2];   /* by spin, eightfold packed; one array if restricted */
+    double *mixed_spin;     /* [alpha pair][beta pair]; NULL if restricted */
+    struct arena *two_body; /* holds those three, which lie back to back */
+    bool shared;            /* by the ranks of a node */
+    double *overlap;        /* [alpha orbital][beta orbital], or NULL */
+    int *irreps;            /* by orbital, as the caller numbers them; or NULL */
 
     /* Complex integrals are restricted, and listed in every permutation. The arrays above then have
      * only what diagonal elements need. */
@@ -45,6 +47,12 @@ static inline int64_t pair_count(int64_t items)
 static inline int64_t pair_index(int64_t p, int64_t q)
 {
     return p > q ? pair_count(p) + q : pair_count(q) + p;
+}
+
+static inline int64_t integrals_two_body_count(const struct integrals *in)
+{
+    const int64_t pairs = pair_count(in->orbitals);
+    return in->unrestricted ? 2 * pair_count(pairs) + pairs * pairs : pair_count(pairs);
 }
 
 static inline double integrals_one_body(const struct integrals *in, int spin, int p, int q)
@@ -77,6 +85,12 @@ static inline double integrals_mixed(const struct integrals *in, int p, int q, i
 /* Integrals that are all zero. Refuses a size beyond `memory_limit` bytes. */
 selig_status integrals_allocate(struct arena *arena, int orbitals, bool unrestricted,
                                 double memory_limit, struct integrals *integrals);
+
+/*
+ * Collective. If it saves memory, replaces every rank's two-electron integrals by one copy a node
+ * of rank 0's. That is read-only, and `two_body` becomes NULL.
+ */
+selig_status integrals_share(struct arena *arena, struct team *team, struct integrals *integrals);
 
 /* The next three check a caller's array and copy it in; `name` is for the message. */
 selig_status integrals_load_one_body(struct report *report, struct integrals *integrals, int spin,

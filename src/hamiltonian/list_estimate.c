@@ -131,15 +131,6 @@ selig_status list_foresee(struct list_operator *list, int label, double *entries
     return SELIG_OK;
 }
 
-static double cliques_held(const struct string_set *set)
-{
-    const int64_t members =
-        set->singles.start[set->singles.count] + set->doubles.start[set->doubles.count];
-    return (sizeof(int32_t) + sizeof(int64_t)) * (double)members +
-           sizeof(int64_t) *
-               (double)(set->singles.count + set->doubles.count + INT64_C(2) * set->count);
-}
-
 selig_status list_estimate(selig_operator *op, struct sectors sectors, int ranks,
                            struct footprint room, struct footprint *shared,
                            struct footprint *opened)
@@ -150,9 +141,10 @@ selig_status list_estimate(selig_operator *op, struct sectors sectors, int ranks
     double limit;
     TRY(runtime_memory_limit(runtime, &limit));
     TRY(list_count_excitations(list, limit));
-    *shared = (struct footprint){estimate_inputs(&list->base, ranks) + cliques_held(strings[0]) +
-                                     (strings[0] == strings[1] ? 0 : cliques_held(strings[1])),
-                                 0};
+    *shared = (struct footprint){
+        estimate_inputs(&list->base, ranks) + estimate_cliques(runtime->team, strings[0], ranks) +
+            (strings[0] == strings[1] ? 0 : estimate_cliques(runtime->team, strings[1], ranks)),
+        0};
     footprint_share(shared, runtime, list_table_bytes(list));
 
     for (int s = 0; s < sectors.count; s++) {

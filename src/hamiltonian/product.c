@@ -44,12 +44,7 @@ static selig_status find_layout(struct product *product)
         return SELIG_OK;
     TRY(symmetry_find(&product->base.values, product->base.integrals, product->base.basis,
                       product->base.threshold, &product->base.symmetry));
-    const bool fits = still_fits(product);
-    if (!fits || product->patterns.pruned) {
-        arena_clear(&product->patterns.arena);
-        product->patterns = (struct same_spin_patterns){.arena = product->patterns.arena};
-    }
-    if (!fits)
+    if (!still_fits(product))
         TRY(start_connectivity(product));
     product->exchangeable = product->base.threshold >= 0 && product_spins_alike(product);
     product->base.analysed = true;
@@ -196,7 +191,6 @@ selig_status product_create(struct arena *holder, selig_basis *basis, selig_oper
     struct arena *arena = &product->base.op.handle.arena;
     TRY(hamiltonian_start(&product->base, basis, &product_ops));
     TRY(arena_nest(arena, &product->connectivity.arena));
-    TRY(arena_nest(arena, &product->patterns.arena));
     *op = &product->base.op;
     return SELIG_OK;
 }

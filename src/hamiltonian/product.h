@@ -33,18 +33,10 @@ struct connectivity {
     struct sparse singles[MAX_CLASSES][MAX_CLASSES]; /* of beta, by target and source class */
 };
 
-/* Where A and B have entries. That stays valid too, unless zeros were dropped. */
-struct same_spin_patterns {
-    struct arena arena;
-    struct pattern of[OBSERVABLES][2][MAX_CLASSES];
-    bool pruned;
-};
-
 /* Everything is made when it is first needed. */
 struct product {
     struct hamiltonian base;
     struct connectivity connectivity;
-    struct same_spin_patterns patterns;
 
     /* The rest depends on the integrals and the threshold. */
     bool exchangeable; /* alpha and beta can trade places */
@@ -68,6 +60,7 @@ struct product *as_product(selig_operator *op);
 selig_status product_prepare(struct product *product, double memory_limit);
 /* Of a spin whose strings are connected. */
 selig_status product_build_pairs(struct product *product, int spin);
+/* Collective. */
 selig_status product_build_term(struct product *product, enum observable observable);
 
 /* The diagonal for one alpha position and a range of beta positions. */

@@ -3,9 +3,9 @@
 #include "hamiltonian/links.h"
 #include "hamiltonian/packing.h"
 #include "hamiltonian/product.h"
+#include "parallel/node_table.h"
 
 enum {
-    MEMBER_BYTES = sizeof(int32_t) + sizeof(int64_t), /* of a clique */
     PANEL_ROWS = 2 * 32 /* of the widest block: each thread's source and target */
 };
 
@@ -14,7 +14,9 @@ struct census {
     double strings;
     double same_spin;          /* entries */
     double singles;            /* ordered pairs of strings */
-    double joined, members;    /* of the singles' cliques, and of all */
+    double joined;             /* members of the singles' cliques */
+    double clique_bytes[2];    /* of the singles and the doubles */
+    double unsorted_bytes;     /* in their place, if there is no room to find them */
     double pairs[MAX_CLASSES]; /* of orbitals */
 };
 
@@ -34,7 +36,10 @@ static void count_full(const struct string_order *order, struct census *census)
                         (movers > 1 ? doubles * binomial(n - 4, movers - 2) : 0);
     census->singles = census->strings * electrons * (n - electrons);
     census->joined = census->strings * movers;
-    census->members = census->strings * (double)pair_count(movers);
+    for (int degree = 1; degree <= MIN(movers, 2); degree++)
+        census->clique_bytes[degree - 1] =
+            cliques_size(census->strings, binomial(n, movers - degree),
+                         census->strings * binomial(movers, degree));
     census->pairs[0] += n;
 }
 
@@ -42,13 +47,20 @@ static selig_status count_connected(struct product *product, int spin, struct ce
 {
     const struct string_order *order = product->connectivity.layout->order[spin];
     const struct cliques *cliques = &order->set->singles, *doubles = &order->set->doubles;
-    census->same_spin = pattern_count_within_classes(order);
+    SCOPED_ARENA(scratch, product->base.values.report);
+    int64_t *lengths;
+    ALLOCATE(&scratch, lengths, order->set->count);
+    pattern_count_rows(order, 2, lengths);
+    for (int32_t row = 0; row < order->set->count; row++)
+        census->same_spin += (double)lengths[row];
     for (int64_t c = 0; c < cliques->count; c++) {
         const double size = (double)(cliques->start[c + 1] - cliques->start[c]);
         census->singles += size * (size - 1);
     }
     census->joined = (double)cliques->start[cliques->count];
-    census->members = census->joined + (double)doubles->start[doubles->count];
+    census->clique_bytes[0] = cliques_size(census->strings, (double)cliques->count, census->joined);
+    census->clique_bytes[1] = cliques_size(census->strings, (double)doubles->count,
+                                           (double)doubles->start[doubles->count]);
 
     TRY(product_build_pairs(product, spin));
     for (int c = 0; c < order->classes; c++)
@@ -68,10 +80,10 @@ static selig_status count_strings(struct product *product, int spin, double limi
         return SELIG_OK;
     }
     if (!set->connected && sorting > limit) {
-        census->members = sorting / MEMBER_BYTES; /* which already rules the problem out */
+        census->unsorted_bytes = sorting; /* which already rules the problem out */
         return SELIG_OK;
     }
-    TRY(string_set_connect(&basis->handle.arena, set));
+    TRY(string_set_connect(&basis->handle.arena, basis->handle.runtime, set));
     return count_connected(product, spin, census);
 }
 
@@ -85,6 +97,15 @@ static selig_status take_census(struct product *product, struct census census[2]
                                         : count_strings(product, SELIG_BETA, limit, &census[1]);
 }
 
+/* The host keeps one copy a node, and every device its own. */
+static void add_entries(struct footprint *footprint, const struct runtime *runtime, int ranks,
+                        double entries)
+{
+    const double bytes = sizeof(struct sparse_entry) * entries;
+    footprint->host += node_share_of(runtime->team, ranks, bytes);
+    footprint->backend += runtime->backend->host_memory ? 0 : bytes;
+}
+
 static struct footprint estimate_tables(const struct product *product,
                                         const struct census census[2], int ranks)
 {
@@ -92,16 +113,20 @@ static struct footprint estimate_tables(const struct product *product,
     const struct string_order *const *order = product->connectivity.layout->order;
     const int classes = product->base.symmetry.classes;
     struct footprint tables = {estimate_inputs(&product->base, ranks), 0};
-    double entries = census[1].singles, factors = 0;
+    double starts = census[1].strings * classes, factors = 0;
+    add_entries(&tables, runtime, ranks, census[1].singles);
     for (int spin = 0; spin < (product_spins_alike(product) ? 1 : 2); spin++) {
         const struct census *own = &census[spin];
-        tables.host += own->members * MEMBER_BYTES;
-        entries +=
-            own->same_spin + own->singles / classes + own->strings * order[spin]->set->electrons;
+        tables.host += own->unsorted_bytes +
+                       node_share_of(runtime->team, ranks, own->clique_bytes[0]) +
+                       node_share_of(runtime->team, ranks, own->clique_bytes[1]);
+        add_entries(&tables, runtime, ranks, own->same_spin);
+        add_entries(&tables, runtime, ranks,
+                    own->singles / classes + own->strings * order[spin]->set->electrons);
+        starts += (1 + OBSERVABLES) * own->strings;
         factors += OBSERVABLES * own->strings * census[!spin].pairs[0] / ranks;
     }
-    footprint_share(&tables, runtime,
-                    sizeof(struct sparse_entry) * entries + sizeof(double) * factors);
+    footprint_share(&tables, runtime, sizeof(int64_t) * starts + sizeof(double) * factors);
     int32_t widest = 0;
     for (int c = 0; c < 2 * classes; c++)
         widest = MAX(widest, order_size(order[c % 2], c / 2));

@@ -1,9 +1,6 @@
 /* The tables that all sectors of a product Hamiltonian share. */
-#include "hamiltonian/links.h"
 #include "hamiltonian/product.h"
-
-/* Zeros are dropped from a same-spin matrix if they are this share of it, as in lattice models. */
-static const double PRUNE_FROM = 0.25;
+#include "hamiltonian/same_spin.h"
 
 static selig_status build_diagonal_tables(struct product *product, enum observable observable)
 {
@@ -32,18 +29,20 @@ static selig_status build_singles(struct product *product)
     const struct runtime *runtime = product->base.op.handle.runtime;
     struct connectivity *connectivity = &product->connectivity;
     const struct string_order *const *order = connectivity->layout->order;
-    for (int c = 0; c < product->base.symmetry.classes; c++) {
-        for (int spin = 0; spin < 2; spin++)
-            if (spin == 1 && product_spins_alike(product))
-                connectivity->field[1][c] = connectivity->field[0][c];
-            else
-                TRY(singles_create(&connectivity->arena, runtime, order[spin],
-                                   &connectivity->pairs[spin], c, c, 0.5,
-                                   &connectivity->field[spin][c]));
-        for (int source = 0; source < product->base.symmetry.classes; source++)
-            TRY(singles_create(&connectivity->arena, runtime, order[1], &connectivity->pairs[1], c,
-                               source, 0, &connectivity->singles[c][source]));
-    }
+    /* A call that failed on some ranks may have left the others with their old tables. */
+    double built = connectivity->built;
+    TRY(team_reduce(runtime->team, REDUCE_MIN, &built, 1));
+    if (built > 0)
+        return SELIG_OK;
+    connectivity->built = false;
+    const struct singles_recipe field = {.number_weight = 0.5, .within_classes = true};
+    for (int spin = 0; spin < (product_spins_alike(product) ? 1 : 2); spin++)
+        TRY(singles_create(&connectivity->arena, runtime, order[spin], &connectivity->pairs[spin],
+                           field, &connectivity->field[spin]));
+    if (product_spins_alike(product))
+        memcpy(connectivity->field[1], connectivity->field[0], sizeof connectivity->field[0]);
+    TRY(singles_create(&connectivity->arena, runtime, order[1], &connectivity->pairs[1],
+                       (struct singles_recipe){0}, connectivity->singles));
     connectivity->built = true;
     return SELIG_OK;
 }
@@ -56,13 +55,10 @@ static selig_status build_tables(struct product *product, double memory_limit)
     TRY(basis_connect(product->base.basis, memory_limit));
     for (int spin = 0; spin < 2; spin++)
         TRY(product_build_pairs(product, spin));
-    if (!product->connectivity.built)
-        TRY(build_singles(product));
+    TRY(build_singles(product));
     TRY(build_diagonal_tables(product, ENERGY));
     TRY(build_diagonal_tables(product, SPIN_SQUARED));
-    TRY(product_build_term(product, ENERGY));
-    /* All ranks or none are prepared, so that a second try makes the same collective calls. */
-    return team_agree(product->base.op.handle.runtime->team);
+    return product_build_term(product, ENERGY);
 }
 
 selig_status product_prepare(struct product *product, double memory_limit)
@@ -73,30 +69,19 @@ selig_status product_prepare(struct product *product, double memory_limit)
     return SELIG_OK;
 }
 
-static selig_status build_same_spin(struct product *product, const struct term *term, int spin,
-                                    int class_index, struct sparse *matrix)
+/* fields[p][k]: what an electron in orbital p adds to term_field() for the other spin's pair k. */
+static selig_status list_fields(struct arena *arena, const struct term *term, int spin,
+                                const struct pair_table *pairs, double **fields)
 {
-    const struct runtime *runtime = product->base.op.handle.runtime;
-    const struct string_order *order = product->connectivity.layout->order[spin];
-    struct pattern *pattern = &product->patterns.of[term->observable][spin][class_index];
-    if (!pattern->entries)
-        TRY(pattern_create(&product->patterns.arena, order, class_index, class_index,
-                           term_degree(term), runtime->threads, pattern));
-
-    const int32_t *strings = order->string_at + order->start[class_index];
-    int64_t zeros = 0;
-#pragma omp parallel for schedule(dynamic, 32) reduction(+ : zeros) num_threads(runtime->threads)
-    for (int32_t row = 0; row < pattern->rows; row++)
-        for (int64_t e = pattern->start[row]; e < pattern->start[row + 1]; e++) {
-            struct sparse_entry *entry = &pattern->entries[e];
-            entry->weight = term_same_spin(term, spin, strings[row], strings[entry->column]);
-            zeros += entry->weight == 0 && entry->column != row;
+    const int32_t width = pairs_slot_count(pairs, 0) / 2;
+    ALLOCATE(arena, *fields, (int64_t)pairs->orbital_count * width);
+    for (int p = 0; p < pairs->orbital_count; p++)
+        for (int32_t k = 0; k < width; k++) {
+            const struct move number = {p, p}, other = pairs_move(pairs, 0, 2 * k);
+            (*fields)[(int64_t)p * width + k] =
+                spin == 0 ? term_mixed(term, number, other) : term_mixed(term, other, number);
         }
-    if ((double)zeros > PRUNE_FROM * (double)pattern->start[pattern->rows]) {
-        pattern_drop_zeros(pattern);
-        product->patterns.pruned = true;
-    }
-    return sparse_share(&product->base.values, runtime, pattern_as_sparse(pattern), matrix);
+    return SELIG_OK;
 }
 
 static selig_status build_factors(struct product *product, const struct term *term, int spin,
@@ -106,7 +91,10 @@ static selig_status build_factors(struct product *product, const struct term *te
     const struct partition rows = layout_partition(product->connectivity.layout, spin, 0);
     const struct pair_table *pairs = &product->connectivity.pairs[!spin];
     const int32_t width = pairs_slot_count(pairs, 0) / 2;
-    double *factors;
+    const struct string_set *set = term->strings[spin];
+    SCOPED_ARENA(scratch, runtime->report);
+    double *fields, *factors;
+    TRY(list_fields(&scratch, term, spin, pairs, &fields));
     ALLOCATE(&product->base.values, factors, partition_row_count(&rows) * width);
     double *block = factors;
     for (int b = 0; b < rows.blocks; block += rows.mine[b++].count * width) {
@@ -114,9 +102,11 @@ static selig_status build_factors(struct product *product, const struct term *te
                                  rows.first_row[b] + rows.mine[b].first;
 #pragma omp parallel for num_threads(runtime->threads)
         for (int64_t i = 0; i < rows.mine[b].count; i++)
-            for (int32_t k = 0; k < width; k++)
-                block[i * width + k] =
-                    term_field(term, spin, strings[i], pairs_move(pairs, 0, 2 * k));
+            for (int e = 0; e < set->electrons; e++) {
+                const double *field = fields + (int64_t)string_occupied(set, strings[i])[e] * width;
+                for (int32_t k = 0; k < width; k++)
+                    block[i * width + k] += field[k];
+            }
     }
     SHARE(&product->base.values, runtime, *shared, factors, block - factors);
     return SELIG_OK;
@@ -125,17 +115,20 @@ static selig_status build_factors(struct product *product, const struct term *te
 selig_status product_build_term(struct product *product, enum observable observable)
 {
     struct term_tables *tables = &product->terms[observable];
+    const struct runtime *runtime = product->base.op.handle.runtime;
     if (tables->built)
         return SELIG_OK;
     for (int spin = 0; spin < (product_spins_alike(product) ? 1 : 2); spin++) {
-        for (int c = 0; c < product->base.symmetry.classes; c++)
-            TRY(build_same_spin(product, &tables->term, spin, c, &tables->same_spin[spin][c]));
+        TRY(same_spin_create(&product->base.values, runtime, &tables->term, spin,
+                             product->connectivity.layout->order[spin], tables->same_spin[spin]));
         TRY(build_factors(product, &tables->term, spin, &tables->factors[spin]));
     }
     if (product_spins_alike(product)) {
         memcpy(tables->same_spin[1], tables->same_spin[0], sizeof tables->same_spin[0]);
         tables->factors[1] = tables->factors[0];
     }
+    /* All ranks or none have them, so that a second try makes the same collective calls. */
+    TRY(team_agree(runtime->team));
     tables->built = true;
     return SELIG_OK;
 }

@@ -61,6 +61,7 @@ static selig_status place_on_node(struct team *team, MPI_Comm node)
     team->node_rank = told ? launch.node_rank : team->size >= world_size ? own_rank : world_rank;
     team->node_size = MAX(own_size, launch.node_size);
     team->node_members = own_size;
+    team->node_member = own_rank;
     return SELIG_OK;
 }
 

@@ -17,11 +17,15 @@ struct team {
     int rank, size;
     int node;               /* names this rank's node: the lowest of the team's ranks there */
     int node_members;       /* the team's ranks there */
+    int node_member;        /* this rank's place among them */
     int node_size;          /* the whole job's ranks there, which share its memory */
     int node_rank;          /* among those */
     int64_t message_bytes;  /* longer messages are cut up, since MPI counts are ints */
     int64_t received_bytes; /* by point-to-point exchanges so far */
     int64_t received_messages;
+    struct {
+        double least, most;
+    } shared_bytes; /* the sizes of table that a node's ranks share; see node_table.h */
     struct report *report;
 };
 

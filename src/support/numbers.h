@@ -3,6 +3,7 @@
 #define SELIG_SUPPORT_NUMBERS_H
 
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -46,6 +47,25 @@ static inline struct range range_part(int64_t total, int64_t parts, int64_t part
     const int64_t whole = total / parts, rest = total % parts;
     const int64_t first = whole * part + rest * part / parts;
     return (struct range){first, whole * (part + 1) + rest * (part + 1) / parts - first};
+}
+
+/* Likewise of some items, by weight: start[i] is the weight of all items before item i. */
+static inline struct range range_of_weight(const int64_t *start, struct range items, int64_t parts,
+                                           int64_t part)
+{
+    const int64_t before = start[items.first], end = items.first + items.count;
+    const struct range weight = range_part(start[end] - before, parts, part);
+    int64_t first = items.first, count = 0;
+    while (start[first] - before < weight.first)
+        first++;
+    while (start[first + count] - before < weight.first + weight.count)
+        count++;
+    return (struct range){first, count};
+}
+
+static inline bool range_holds(struct range range, int64_t item)
+{
+    return (uint64_t)(item - range.first) < (uint64_t)range.count;
 }
 
 static inline struct range range_overlap(struct range a, struct range b)

@@ -11,4 +11,11 @@ struct keyed {
 
 selig_status sort_keyed(struct report *report, struct keyed *items, int64_t count);
 
+/* The same result, on several threads. */
+selig_status sort_keyed_on_threads(struct report *report, int threads, struct keyed *items,
+                                   int64_t count);
+
+/* How many of the threads are worth waking for so many items. */
+int sort_threads(int threads, int64_t count);
+
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "checkpoint/files.h"
 
@@ -14,17 +15,23 @@ static selig_estimate estimate_of(selig_solver *solver, selig_operator *op, int 
     return *estimate;
 }
 
-static double peak_bytes(void)
+static double status_bytes(const char *name)
 {
     char line[256];
     double bytes = 0;
     FILE *file = fopen("/proc/self/status", "r");
     while (file && fgets(line, sizeof line, file))
-        if (strncmp(line, "VmHWM:", 6) == 0)
-            bytes = 1024 * strtod(line + 6, NULL);
+        if (strncmp(line, name, strlen(name)) == 0)
+            bytes = 1024 * strtod(line + strlen(name), NULL);
     if (file)
         (void)fclose(file);
     return bytes;
+}
+
+/* Of the pages that all ranks map, each answers for its part. */
+static double peak_bytes(void)
+{
+    return status_bytes("VmHWM:") - status_bytes("RssShmem:") * (1 - 1.0 / world_size());
 }
 
 /* Makes what is resident now the peak. */
@@ -117,8 +124,20 @@ static void the_estimate_is_within_a_fifth_of_the_peak(selig_context *context)
     }
 }
 
+/* Ranks that may not write to files share no tables, as if each had a node of its own. */
+static selig_context *new_context_without_sharing(void)
+{
+    struct rlimit before;
+    (void)getrlimit(RLIMIT_FSIZE, &before);
+    (void)setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, before.rlim_max});
+    selig_context *context = new_context(MPI_COMM_WORLD);
+    (void)setrlimit(RLIMIT_FSIZE, &before);
+    return context;
+}
+
 static void one_rank_foresees_what_several_find(selig_context *context)
 {
+    context = new_context_without_sharing();
     const struct model model = model_random(14, 2, 1);
     const struct space space = {14, list_random(14, 5, 900, 1), list_full(14, 4)};
     const selig_estimate found = estimate_of(new_solver(context, SELIG_DAVIDSON, 2),
@@ -140,9 +159,10 @@ static void a_problem_for_a_far_larger_machine_is_estimated(selig_context *conte
     CHECK(!one.fits && one.vectors == 9 && one.host.planned == one.host.least);
     CHECK(one.host.most > 34 * vector && one.host.most < 35 * vector);
     CHECK(many.fits && many.vectors == 31 && many.host.planned == many.host.most);
-    /* The same-spin matrices, of 11.6 GB, are whole on every rank. */
-    CHECK(many.host.most > 34 * vector / 1024 + 11.6e9 &&
-          many.host.most < 44 * vector / 1024 + 14e9);
+    /* The same-spin matrices, of 11.6 GB, are whole on every node. */
+    const double tables = 11.6e9 / world_size();
+    CHECK(many.host.most > 34 * vector / 1024 + tables &&
+          many.host.most < 44 * vector / 1024 + tables + 2.4e9);
     CHECK(many.device.most == 0 && many.host.limit == 64e9);
 
     const struct list sample = list_random(20, 10, 2000, 1);

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "api/call.h"
 #include "faults/sweep.h"
 
 static atomic_long countdown = -1; /* allocations before one fails; negative for never */
@@ -83,6 +84,7 @@ static void on_the_first_rank(selig_context *context)
 
 static void on_the_last_rank(selig_context *context)
 {
+    context->team.shared_bytes.least = 1; /* so that faults strike while tables are shared too */
     const struct inputs inputs = inputs_create(context);
     sweep_jobs(&inputs, &fault, world_size() - 1);
 }

@@ -1,0 +1,12 @@
+/* The matrices A and B of term.h. Neither joins two classes, so each is a block a class. */
+#ifndef SELIG_HAMILTONIAN_SAME_SPIN_H
+#define SELIG_HAMILTONIAN_SAME_SPIN_H
+
+#include "hamiltonian/term.h"
+
+/* Collective. In backend memory, for a spin whose strings are connected. */
+selig_status same_spin_create(struct arena *arena, const struct runtime *runtime,
+                              const struct term *term, int spin, const struct string_order *order,
+                              struct sparse blocks[MAX_CLASSES]);
+
+#endif
