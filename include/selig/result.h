@@ -60,6 +60,9 @@ SELIG_API void selig_result_destroy(selig_result *result);
 /** This pointer and those below are valid while the result lives. */
 SELIG_API const selig_summary *selig_result_summary(const selig_result *result);
 
+/** The part of the summary's `seconds` that came before each sector's first product. */
+SELIG_API double selig_result_setup_seconds(const selig_result *result);
+
 /** Roots ascend in energy, from 0. NULL if there is no such root. */
 SELIG_API const selig_root *selig_result_root(const selig_result *result, int root);
 

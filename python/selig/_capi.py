@@ -99,6 +99,7 @@ FUNCTIONS = {
     "operator_profile": "p:p",
     "result_destroy": "v:p",
     "result_summary": "p:p",
+    "result_setup_seconds": "d:p",
     "result_root": "p:pi",
     "result_state": "p:pi",
     "result_sector": "p:pi",

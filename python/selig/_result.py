@@ -43,6 +43,7 @@ class Result(Closeable):
     vector_bytes: int
     seconds: float
     product_seconds: float
+    setup_seconds: float
     checkpoint_error: str  # why the final checkpoint was not saved; empty if nothing went wrong
     states: tuple[State, ...] = field(repr=False)
     sectors: tuple[Sector, ...] = field(repr=False)
@@ -72,6 +73,7 @@ def read_result(handle: Handle, operator: Operator) -> Result:
         states=tuple(map(operator._state, states)),
         sectors=tuple(Sector(**_capi.read("sector", address)) for address in sectors),
         root_sectors=tuple(root["sector"] for root in roots),
+        setup_seconds=handle.get("setup_seconds"),
         platform=handle.context.platform,
         _handle=handle,
         **summary,

@@ -10,6 +10,11 @@ const selig_summary *selig_result_summary(const selig_result *result)
     return result ? &result->summary : NULL;
 }
 
+double selig_result_setup_seconds(const selig_result *result)
+{
+    return result ? result->setup_seconds : 0;
+}
+
 static bool has_root(const selig_result *result, int root)
 {
     return result && root >= 0 && root < result->summary.roots;

@@ -37,6 +37,33 @@ static inline double *vectors_at(struct vectors all, int index)
     return all.data + index * all.length;
 }
 
+/* A vector in a search space's coordinates, and its Rayleigh quotient. */
+struct ritz_pair {
+    struct vectors basis, images;
+    const double *coefficients; /* host */
+    double value;
+};
+
+/* M = max(|diagonal - shift|, floor), element by element; or 1 if there is no diagonal. */
+struct divisor {
+    const double *diagonal;
+    double shift, floor;
+};
+
+BACKEND_INLINE double divisor_of(struct divisor divisor, double element)
+{
+    const double above = element - divisor.shift, gap = above < 0 ? -above : above;
+    return gap > divisor.floor ? gap : divisor.floor;
+}
+
+/* The sums that come with a Ritz vector x and its residual r. */
+enum {
+    SUM_R_R, /* r . r */
+    SUM_X_R, /* x . r / M */
+    SUM_X_X, /* x . x / M */
+    RESIDUAL_SUMS
+};
+
 /* A rectangle of one array, and where it goes in another. */
 struct patch {
     int64_t source, source_stride;
@@ -141,6 +168,8 @@ struct backend_ops {
     /* Uninitialised memory, or NULL. */
     void *(*allocate)(struct backend *backend, size_t bytes);
     void (*release)(struct backend *backend, void *memory);
+    /* May be NULL. Frees all but the first bytes. Gives their new place, or NULL if it cannot. */
+    void *(*shrink)(struct backend *backend, void *memory, size_t bytes);
     /* Host memory that transfers are fastest with, or NULL. */
     void *(*allocate_pinned)(struct backend *backend, size_t bytes);
     void (*release_pinned)(struct backend *backend, void *memory);
@@ -177,16 +206,12 @@ struct backend_ops {
     void (*combine_complex)(struct backend *backend, struct vectors source,
                             const double *coefficients, double keep, struct vectors target);
 
-    /* r -= value * x. Returns r . r. */
-    double (*residual)(struct backend *backend, int64_t length, double value, const double *x,
-                       double *r);
-
     /*
-     * Divides x and r by M = max(|diagonal - shift|, floor). Of the vectors as they came in, host
-     * sums[0] = x . r / M and sums[1] = x . x / M.
+     * In one pass: the Ritz vector x = basis * coefficients, its residual r = images * coefficients
+     * - value * x, and their host sums. It stores x / M and r / M, which may replace any sources.
      */
-    void (*precondition)(struct backend *backend, int64_t length, const double *diagonal,
-                         double shift, double floor, double *x, double *r, double sums[2]);
+    void (*residual)(struct backend *backend, struct ritz_pair pair, struct divisor divisor,
+                     double *x, double *r, double sums[RESIDUAL_SUMS]);
 
     /* Copies each patch, times `scale` and its weight. Their targets do not overlap. */
     void (*copy_patches)(struct backend *backend, const struct patch *patches, int64_t count,

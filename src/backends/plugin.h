@@ -5,7 +5,7 @@
 #include "backends/backend.h"
 
 enum {
-    PLUGIN_ABI = 1 /* changes with this file, backend.h or list_tables.h, once released */
+    PLUGIN_ABI = 2 /* changes with this file, backend.h or list_tables.h, once released */
 };
 
 enum {

@@ -196,12 +196,14 @@ static void add_expectations(struct json *json, struct path_list files,
     json_end_array(json);
 }
 
-static void add_timings(struct json *json, const selig_summary *summary,
+static void add_timings(struct json *json, const selig_result *result,
                         const struct timings *timings)
 {
+    const selig_summary *summary = selig_result_summary(result);
     json_begin_object(json, "timings");
     json_number(json, "read", timings->read);
     json_number(json, "solve", summary->seconds);
+    json_number(json, "setup", selig_result_setup_seconds(result));
     json_number(json, "products", summary->product_seconds);
     json_number(json, "properties", timings->properties);
     json_number(json, "amplitudes", timings->amplitudes);
@@ -232,7 +234,7 @@ static void add_solution(struct json *json, const struct options *options,
         add_properties(json, problem, solution->properties, summary->roots);
     if (solution->properties && options->observables.count > 0)
         add_expectations(json, options->observables, solution->properties, summary->roots);
-    add_timings(json, summary, &solution->timings);
+    add_timings(json, solution->result, &solution->timings);
 }
 
 struct json record_begin(struct output *output, const struct session *session,

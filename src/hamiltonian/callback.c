@@ -133,6 +133,7 @@ static selig_status list_sectors(selig_operator *op, struct arena *arena, bool m
     *sectors->items = (struct sector){.irrep = -1,
                                       .dimension = op->dimension,
                                       .is_complex = op->is_complex,
+                                      .has_preconditioner = as_callback(op)->precondition != NULL,
                                       .length = length,
                                       .state_bytes = sizeof(double) * (double)length};
     return SELIG_OK;

@@ -30,11 +30,13 @@ struct footprint {
 struct sector {
     int label, irrep, parity; /* as in selig_sector */
     int64_t dimension;
-    bool is_complex;     /* as the operator is */
-    bool is_light;       /* a product costs less than an iteration's passes over the vectors */
-    int64_t length;      /* of a vector on this rank, in doubles */
-    double buffer_bytes; /* what opening it takes on this rank, about */
-    double state_bytes;  /* and one exported state */
+    bool is_complex;         /* as the operator is */
+    bool is_light;           /* a product costs less than an iteration's passes over the vectors */
+    bool is_fast;            /* or not very many times as much */
+    bool has_preconditioner; /* the caller's */
+    int64_t length;          /* of a vector on this rank, in doubles */
+    double buffer_bytes;     /* what opening it takes on this rank, about */
+    double state_bytes;      /* and one exported state */
     /* Whoever opens it says here how much that may take, where more memory buys speed. */
     struct footprint room;
 };
@@ -53,6 +55,9 @@ struct matrix {
 };
 
 struct matrix_ops {
+    /* May be NULL. Builds what the first product would, so that it can be timed apart. */
+    selig_status (*prepare)(struct matrix *matrix);
+
     selig_status (*apply)(struct matrix *matrix, enum observable observable, const double *x,
                           double *y);
 

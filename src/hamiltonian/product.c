@@ -69,7 +69,7 @@ static struct sector describe_sector(const struct product *product, int label, i
         layout_partition(product->connectivity.layout, SELIG_ALPHA, label);
     const struct partition columns =
         layout_partition(product->connectivity.layout, SELIG_BETA, label);
-    struct sector sector = {.label = label, .parity = parity};
+    struct sector sector = {.label = label, .parity = parity, .is_fast = true};
     packing_measure(&rows, label, parity, &sector.dimension, &sector.length);
     if (sector.dimension > 0)
         sector.irrep = sector_irrep(product, label);
@@ -138,8 +138,12 @@ static double lowest_diagonal(const struct product *product, const struct sector
 
 static selig_status lowest_diagonals(selig_operator *op, struct sectors sectors, double *lowest)
 {
-    for (int s = 0; s < sectors.count; s++)
-        lowest[s] = lowest_diagonal(as_product(op), &sectors.items[s]);
+    for (int s = 0; s < sectors.count; s++) {
+        /* Both parities keep the same elements, but for those that are their own mirrors. */
+        const struct sector *sector = &sectors.items[s];
+        const bool repeats = s > 0 && sector->label != 0 && sector->label == sector[-1].label;
+        lowest[s] = repeats ? lowest[s - 1] : lowest_diagonal(as_product(op), sector);
+    }
     return team_reduce(op->handle.runtime->team, REDUCE_MIN, lowest, sectors.count);
 }
 

@@ -121,6 +121,11 @@ static selig_status build_plan(struct product_sector *sector, enum observable ob
     return SELIG_OK;
 }
 
+selig_status sector_prepare(struct product_sector *sector, enum observable observable)
+{
+    return sector->plans[observable].built ? SELIG_OK : build_plan(sector, observable);
+}
+
 selig_status sector_allocate(struct product_sector *sector)
 {
     TRY(arena_nest(sector->arena, &sector->buffer_arena));

@@ -5,42 +5,69 @@
 #include "hamiltonian/packing.h"
 #include "hamiltonian/product_sector.h"
 
+enum {
+    THREAD_ELEMENTS = 1024 /* fewer are not worth waking a thread */
+};
+
+static selig_status prepare(struct matrix *matrix)
+{
+    return sector_prepare((struct product_sector *)matrix, ENERGY);
+}
+
 static selig_status apply(struct matrix *matrix, enum observable observable, const double *x,
                           double *y)
 {
     return sector_apply((struct product_sector *)matrix, observable, x, y);
 }
 
-static struct range part_of_run(const struct run *run, struct range elements)
+/* The first run that ends after an element. */
+static int64_t run_reaching(const struct product_sector *sector, int64_t element)
 {
-    return range_overlap((struct range){run->first, run->length}, elements);
+    int64_t low = 0, high = sector->run_count;
+    while (low < high) {
+        const int64_t middle = low + (high - low) / 2;
+        if (sector->runs[middle].first + sector->runs[middle].length > element)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
 }
 
-/* A key is an alpha position above a beta position. */
-static void list_keys(const struct matrix *matrix, struct range elements, int64_t *keys)
+/* Some elements' keys, an alpha position above a beta position, or else their diagonal. */
+static void list_elements(const struct matrix *matrix, enum observable observable,
+                          struct range elements, int64_t *keys, double *diagonal)
 {
     const struct product_sector *sector = (const struct product_sector *)matrix;
-    for (const struct run *run = sector->runs; run < sector->runs + sector->run_count; run++) {
-        const struct range part = part_of_run(run, elements);
-        for (int64_t i = part.first; i < part.first + part.count; i++)
-            keys[i - elements.first] = (int64_t)run->row << 32 | (run->column + i - run->first);
+    const int threads = (int)MIN(sector->runtime->threads, 1 + elements.count / THREAD_ELEMENTS);
+#pragma omp parallel for num_threads(threads)
+    for (int thread = 0; thread < threads; thread++) {
+        struct range mine = range_part(elements.count, threads, thread);
+        mine.first += elements.first;
+        for (int64_t r = run_reaching(sector, mine.first);
+             r < sector->run_count && sector->runs[r].first < mine.first + mine.count; r++) {
+            const struct run *run = &sector->runs[r];
+            const struct range part = range_overlap((struct range){run->first, run->length}, mine);
+            const struct range columns = {run->column + part.first - run->first, part.count};
+            const int64_t at = part.first - elements.first;
+            if (!keys)
+                product_diagonal(sector->product, observable, run->row, columns, diagonal + at);
+            for (int64_t j = 0; keys && j < columns.count; j++)
+                keys[at + j] = (int64_t)run->row << 32 | (columns.first + j);
+        }
     }
+}
+
+static void list_keys(const struct matrix *matrix, struct range elements, int64_t *keys)
+{
+    list_elements(matrix, ENERGY, elements, keys, NULL);
 }
 
 /* Under a parity this leaves out the coupling to the mirror image, which keeps spin purer. */
 static void list_diagonal(const struct matrix *matrix, enum observable observable,
                           struct range elements, double *diagonal)
 {
-    const struct product_sector *sector = (const struct product_sector *)matrix;
-#pragma omp parallel for schedule(static, 16) num_threads(sector->runtime->threads)
-    for (int64_t r = 0; r < sector->run_count; r++) {
-        const struct run *run = &sector->runs[r];
-        const struct range part = part_of_run(run, elements);
-        if (part.count > 0)
-            product_diagonal(sector->product, observable, run->row,
-                             (struct range){run->column + part.first - run->first, part.count},
-                             diagonal + (part.first - elements.first));
-    }
+    list_elements(matrix, observable, elements, NULL, diagonal);
 }
 
 /* A packed element unpacks to this much of a determinant, plus as much of its mirror image. */
@@ -105,6 +132,7 @@ static selig_status export_state(struct matrix *matrix, struct arena *holder, co
 }
 
 static const struct matrix_ops product_matrix_ops = {
+    .prepare = prepare,
     .apply = apply,
     .list_keys = list_keys,
     .list_diagonal = list_diagonal,

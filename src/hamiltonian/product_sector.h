@@ -37,6 +37,9 @@ struct product_sector {
     int64_t buffer_length;
 };
 
+/* Collective. Builds an observable's plan, unless it has one. */
+selig_status sector_prepare(struct product_sector *sector, enum observable observable);
+
 /* Makes the transposes and the work space, once the runs are listed. */
 selig_status sector_allocate(struct product_sector *sector);
 

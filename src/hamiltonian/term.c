@@ -1,5 +1,9 @@
 #include "hamiltonian/term.h"
 
+enum {
+    SIDE_BY_SIDE = 4
+};
+
 static double overlap(const struct integrals *integrals, int alpha, int beta)
 {
     return integrals->overlap ? integrals->overlap[alpha * integrals->orbitals + beta]
@@ -114,11 +118,19 @@ void term_diagonal_row(const struct term *term, const struct term_diagonal *tabl
         for (int r = 0; r < n; r++)
             potential[r] += tables->number_pairs[p * n + r];
     }
-    for (int64_t j = 0; j < count; j++) {
-        const uint16_t *filled = string_occupied(term->strings[1], betas[j]);
-        double sum = tables->of_string[0][alpha] + tables->of_string[1][betas[j]];
+    /* A sum waits for each addition, so several strings go side by side. The last may repeat. */
+    for (int64_t first = 0; first < count; first += SIDE_BY_SIDE) {
+        const uint16_t *filled[SIDE_BY_SIDE];
+        double sums[SIDE_BY_SIDE];
+        for (int j = 0; j < SIDE_BY_SIDE; j++) {
+            const int32_t beta = betas[MIN(first + j, count - 1)];
+            filled[j] = string_occupied(term->strings[1], beta);
+            sums[j] = tables->of_string[0][alpha] + tables->of_string[1][beta];
+        }
         for (int e = 0; e < electrons; e++)
-            sum += potential[filled[e]];
-        diagonal[j] = sum;
+            for (int j = 0; j < SIDE_BY_SIDE; j++)
+                sums[j] += potential[filled[j][e]];
+        for (int j = 0; j < SIDE_BY_SIDE; j++)
+            diagonal[MIN(first + j, count - 1)] = sums[j];
     }
 }

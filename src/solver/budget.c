@@ -1,9 +1,13 @@
 #include "solver/budget.h"
 
 #include "backends/plugin.h"
+#include "solver/correction.h"
 #include "solver/spill.h"
 #include "solver/start.h"
 #include "support/memory.h"
+
+/* Of a node's available memory: for the program, MPI, the file cache and the estimate's errors. */
+static const double HEADROOM = 0.125;
 
 /* One vector of a sector, and one state. */
 struct share {
@@ -13,6 +17,7 @@ struct share {
 /* A search space: the method's vectors, and how many of those and the others are spilled. */
 struct extent {
     int vectors, spilled;
+    bool stores_diagonal;
 };
 
 /* What one visit can make do with, and can use. */
@@ -20,40 +25,73 @@ struct demand {
     const struct budget *budget;
     int sector;
     int fewest, best;
-    int others;   /* vectors: the diagonal and the penalty's */
-    double block; /* the order of the start's */
-    double states;
+    int roots;
+    int others;      /* vectors: the penalty's and the preconditioner's */
+    double block;    /* the order of the low one */
+    double states;   /* that are held while it iterates */
+    double exported; /* the states that come on top of those at its end */
 };
 
-/* Out of cache, passes over a full search space cost more than the light products it saves. */
+/*
+ * Out of cache, passes over a full search space cost more than the light products it saves. For one
+ * root, Davidson's restarts lose so little that the same holds for any fast product.
+ */
 static int useful_vectors(const struct method *method, const struct sector *sector, int roots)
 {
     const int64_t cached_dimension = 100000;
     const int best = method->best_vectors(roots, sector->dimension);
-    if (!sector->is_light || sector->dimension <= cached_dimension)
+    const bool halves =
+        sector->is_light || (sector->is_fast && method == &davidson_method && roots == 1);
+    if (!halves || sector->dimension <= cached_dimension)
         return best;
     return MAX(best / 4 * 2, method->fewest_vectors(roots));
+}
+
+/* The `first` visit holds no earlier roots. */
+static struct demand demand_as(const struct budget *budget, const struct visit *visit, bool first)
+{
+    const struct plan *plan = budget->plan;
+    const struct settings *settings = budget->settings;
+    const struct sector *sector = &plan->sectors.items[visit->sector];
+    const int roots =
+        MIN(start_most_roots(settings, &plan->restart.outsets[visit->sector], sector->dimension),
+            2 * MAX_ROOTS);
+    double state = 0;
+    for (int v = 0; v < plan->visit_count; v++)
+        state = fmax(state, budget->shares[plan->visits[v].sector].state);
+    /* Importing a start takes a state too, and a restart has its own order of visits. */
+    const int late =
+        first && settings->starts.count == 0 && !settings->restart ? settings->roots : 0;
+    const int saved = settings->checkpoint_path ? roots : 0;
+    return (struct demand){
+        .budget = budget,
+        .sector = visit->sector,
+        .fewest = plan->method->fewest_vectors(roots),
+        .best = useful_vectors(plan->method, sector, roots),
+        .roots = roots,
+        .others = penalty_vector_count(&plan->penalty) +
+                  (plan->method->wants_diagonal ? correction_spares(sector) : 0),
+        .block = (double)MIN(MAX(settings->start_block, 2 * roots), sector->dimension),
+        .states = state * (settings->roots - late + saved),
+        .exported = state * late};
 }
 
 static struct demand demand_of(const struct budget *budget, const struct visit *visit)
 {
     const struct plan *plan = budget->plan;
-    const struct settings *settings = budget->settings;
-    const int64_t dimension = plan->sectors.items[visit->sector].dimension;
-    const int roots =
-        MIN(start_most_roots(settings, &plan->restart.outsets[visit->sector], dimension),
-            2 * MAX_ROOTS);
-    double state = 0;
-    for (int v = 0; v < plan->visit_count; v++)
-        state = fmax(state, budget->shares[plan->visits[v].sector].state);
-    return (struct demand){budget,
-                           visit->sector,
-                           plan->method->fewest_vectors(roots),
-                           useful_vectors(plan->method, &plan->sectors.items[visit->sector], roots),
-                           plan->method->wants_diagonal + penalty_vector_count(&plan->penalty),
-                           (double)MIN(MAX(settings->start_block, 2 * roots), dimension),
-                           state *
-                               ((double)settings->roots + (settings->checkpoint_path ? roots : 0))};
+    return demand_as(budget, visit,
+                     plan->visit_count == 1 || (budget->ordered && visit == plan->visits));
+}
+
+static int count_of(const struct demand *demand, struct extent extent)
+{
+    return extent.vectors + demand->others + extent.stores_diagonal;
+}
+
+/* So many vectors, all resident, and any diagonal stored. */
+static struct extent ample(const struct demand *demand, int vectors)
+{
+    return (struct extent){vectors, 0, demand->budget->plan->method->wants_diagonal};
 }
 
 static struct footprint add(const struct budget *budget, struct footprint a, struct footprint b)
@@ -62,19 +100,33 @@ static struct footprint add(const struct budget *budget, struct footprint a, str
     return budget->has_device ? sum : (struct footprint){sum.host + sum.backend, 0};
 }
 
+/* What the solver keeps in backend memory besides its vectors. */
+static double small_buffers(const struct demand *demand, struct extent extent)
+{
+    const struct budget *budget = demand->budget;
+    const struct backend *backend = budget->op->handle.runtime->backend;
+    const double number = scalar_bytes(budget->op->is_complex);
+    const bool scans = budget->plan->method->wants_diagonal && !extent.stores_diagonal;
+    const double window = scans ? scan_length(budget->shares[demand->sector].vector / number) : 0;
+    const double for_member = 2 + (double)sizeof(struct patch) / sizeof(double); /* of the block */
+    return number * (window + for_member * demand->block) +
+           (backend->host_memory || backend->emulated ? 0 : PLUGIN_WORKSPACE_BYTES);
+}
+
 static struct footprint solver_needs(const struct demand *demand, struct extent extent)
 {
     const struct budget *budget = demand->budget;
     const double vector = budget->shares[demand->sector].vector;
-    const int count = extent.vectors + demand->others;
-    /* The projected problem or the start block, with LAPACK's work space. */
+    const int count = count_of(demand, extent);
+    const int freed = space_can_shrink(budget->op->handle.runtime) ? count - demand->roots - 1 : 0;
+    const double states = demand->states + fmax(demand->exported - freed * vector, 0);
+    /* The projected problem or the low block, with LAPACK's work space. */
     const double order =
         fmax((double)extent.vectors / budget->plan->method->vectors_per_direction, demand->block);
-    const double number = scalar_bytes(budget->op->is_complex);
-    const struct backend *backend = budget->op->handle.runtime->backend;
-    const double workspace = backend->host_memory || backend->emulated ? 0 : PLUGIN_WORKSPACE_BYTES;
-    const struct footprint resident = {budget->starts + demand->states + 5 * number * order * order,
-                                       (count - extent.spilled) * vector + workspace};
+    const double dense = 5 * scalar_bytes(budget->op->is_complex) * order * order;
+    const struct footprint resident = {budget->starts + states + dense,
+                                       (count - extent.spilled) * vector +
+                                           small_buffers(demand, extent)};
     const struct footprint spill = {(extent.spilled + 1) * vector,
                                     sizeof(double) *
                                         spill_panel_length(vector / sizeof(double), count)};
@@ -88,39 +140,47 @@ static struct footprint needs(const struct demand *demand, struct extent extent)
                add(budget, budget->shared, budget->opened[demand->sector]));
 }
 
-/* The fewest spilled that let so many vectors fit the device, or else what comes nearest. */
+/* With no stored diagonal: the fewest spilled that fit the device, or else what comes nearest. */
 static struct extent fit_device(const struct demand *demand, int vectors, double limit)
 {
-    struct extent extent = {vectors, 0};
+    struct extent extent = {.vectors = vectors};
     const double unspilled = needs(demand, extent).backend;
     while (needs(demand, extent).backend > limit &&
-           vectors + demand->others - extent.spilled > FEWEST_RESIDENT)
+           count_of(demand, extent) - extent.spilled > FEWEST_RESIDENT)
         extent.spilled++;
-    return needs(demand, extent).backend < unspilled ? extent : (struct extent){vectors, 0};
+    return needs(demand, extent).backend < unspilled ? extent : (struct extent){.vectors = vectors};
 }
 
-/* A smaller space costs a few more products and a spilled one many transfers, so it halves first.
- */
+/* On a device, a smaller space costs a few more products, but spilled vectors or a diagonal from
+ * the host cost many transfers. So it halves first. */
 static int vectors_before_spilling(const struct demand *demand)
 {
     return MAX(demand->best / 2, demand->fewest);
 }
 
-static bool fits(const struct demand *demand, struct extent extent)
+static bool fits_beside(const struct demand *demand, struct extent extent, double headroom)
 {
     const struct footprint needed = needs(demand, extent), limit = demand->budget->limit;
-    return needed.host <= limit.host && needed.backend <= limit.backend;
+    return needed.host <= limit.host - headroom && needed.backend <= limit.backend;
+}
+
+static bool fits(const struct demand *demand, struct extent extent)
+{
+    return fits_beside(demand, extent, 0);
 }
 
 /* The smallest if none fits. */
 static struct extent choose_extent(const struct demand *demand)
 {
-    for (int vectors = demand->best;; vectors--) {
-        const double limit =
-            vectors > vectors_before_spilling(demand) ? INFINITY : demand->budget->limit.backend;
-        const struct extent extent = fit_device(demand, vectors, limit);
-        if (vectors == demand->fewest || fits(demand, extent))
-            return extent;
+    const struct budget *budget = demand->budget;
+    for (int vectors = demand->best;; vectors -= budget->plan->method->vectors_per_direction) {
+        if (fits_beside(demand, ample(demand, vectors), budget->headroom))
+            return ample(demand, vectors);
+        if (budget->has_device && vectors > vectors_before_spilling(demand))
+            continue;
+        const struct extent spare = fit_device(demand, vectors, budget->limit.backend);
+        if (vectors <= demand->fewest || fits_beside(demand, spare, budget->headroom))
+            return spare;
     }
 }
 
@@ -166,12 +226,15 @@ selig_status budget_create(struct arena *arena, selig_operator *op, const struct
     ALLOCATE(arena, budget->shares, plan->sectors.count);
     TRY(measure_shares(budget));
     TRY(runtime_memory_limit(runtime, &budget->limit.host));
+    budget->headroom = runtime->memory_limit == 0 && isfinite(budget->limit.host)
+                           ? HEADROOM * budget->limit.host
+                           : 0;
     if (runtime->memory_limit == 0 && ranks == runtime->team->size)
         budget->limit.host += budget->starts; /* they are no longer free, but will be counted */
     double wanted = 0;
     for (int v = 0; v < plan->visit_count; v++) {
         const struct demand demand = demand_of(budget, &plan->visits[v]);
-        wanted = fmax(wanted, needs(&demand, (struct extent){demand.best, 0}).backend +
+        wanted = fmax(wanted, needs(&demand, ample(&demand, demand.best)).backend +
                                   plan->sectors.items[demand.sector].buffer_bytes);
     }
     return runtime_device_memory_limit(runtime, wanted, &budget->limit.backend);
@@ -189,7 +252,7 @@ selig_status budget_add_operator(struct budget *budget)
     for (int v = 0; v < plan->visit_count; v++) {
         const struct demand demand = demand_of(budget, &plan->visits[v]);
         const int vectors = budget->has_device ? vectors_before_spilling(&demand) : demand.fewest;
-        reserved = larger(reserved, solver_needs(&demand, (struct extent){vectors, 0}));
+        reserved = larger(reserved, solver_needs(&demand, ample(&demand, vectors)));
     }
     SCOPED_ARENA(scratch, team->report);
     struct sectors sectors = plan->sectors;
@@ -215,7 +278,9 @@ selig_status budget_require(const struct budget *budget, bool any)
     const struct runtime *runtime = budget->op->handle.runtime;
     struct footprint needed = {0, 0};
     for (int v = 0; v < budget->plan->visit_count; v++) {
-        const struct demand demand = demand_of(budget, &budget->plan->visits[v]);
+        const struct visit *visit = &budget->plan->visits[v];
+        const struct demand demand =
+            any ? demand_as(budget, visit, true) : demand_of(budget, visit);
         const struct extent extent = choose_extent(&demand);
         if (any && fits(&demand, extent))
             return SELIG_OK;
@@ -240,15 +305,16 @@ void budget_allot(const struct budget *budget, selig_estimate *estimate)
         const struct demand demand = demand_of(budget, visit);
         const struct extent extent = choose_extent(&demand);
         visit->vectors = extent.vectors;
+        visit->stores_diagonal = extent.stores_diagonal;
         visit->spilled = extent.spilled;
         visit->best_vectors = demand.best;
-        visit->bytes = (extent.vectors + demand.others) * budget->shares[visit->sector].vector +
+        visit->bytes = count_of(&demand, extent) * budget->shares[visit->sector].vector +
                        budget->opened[visit->sector].backend;
         sector->room = left_by(budget, add(budget, budget->shared, solver_needs(&demand, extent)));
 
         estimate->fits &= fits(&demand, extent);
         planned = larger(planned, needs(&demand, extent));
-        most = larger(most, needs(&demand, (struct extent){demand.best, 0}));
+        most = larger(most, needs(&demand, ample(&demand, demand.best)));
         least = larger(
             least,
             (struct footprint){
@@ -256,7 +322,7 @@ void budget_allot(const struct budget *budget, selig_estimate *estimate)
                 needs(&demand, fit_device(&demand, demand.fewest, 0)).backend});
         if (sector->dimension > largest) {
             largest = sector->dimension;
-            estimate->vectors = extent.vectors + demand.others;
+            estimate->vectors = count_of(&demand, extent);
             estimate->spilled_vectors = extent.spilled;
         }
     }

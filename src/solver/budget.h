@@ -12,6 +12,8 @@ struct budget {
     int ranks;
     bool has_device;
     struct footprint limit;
+    double headroom; /* of the host's limit, that only the smallest search space may use */
+    bool ordered;    /* the visits are in their final order */
     double starts;
     struct footprint shared;  /* the operator's, as is the next; zeros until it is asked */
     struct footprint *opened; /* by sector */

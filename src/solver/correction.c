@@ -15,11 +15,11 @@ struct olsen_sums {
  * on the plane of x and r.
  */
 static selig_status try_preconditioner(struct iteration *iteration, int root, struct span x,
-                                       struct span r, struct span spares, struct olsen_sums *sums,
-                                       bool *used)
+                                       struct span r, struct olsen_sums *sums, bool *used)
 {
     struct matrix *matrix = iteration->problem.matrix;
-    const struct scalars with_x = {(double[2 * CORRECTION_SPARES]){0}, x.space->is_complex};
+    const struct span spares = iteration->spares;
+    const struct scalars with_x = {(double[4]){0}, x.space->is_complex};
     double r_r;
     TRY(matrix->ops->precondition(matrix, iteration->values[root], span_at(r, 0),
                                   span_at(spares, 0)));
@@ -41,39 +41,122 @@ static selig_status try_preconditioner(struct iteration *iteration, int root, st
     return SELIG_OK;
 }
 
-/* The backend's sums are real parts, so a complex <x|P|r> takes a copy of x. */
-static selig_status divide_by_diagonal(struct iteration *iteration, int root, struct span x,
-                                       struct span r, struct span spares, struct olsen_sums *sums)
+static bool uses_callers(const struct iteration *iteration)
 {
-    const struct span copy = span_slice(spares, 0, 1);
-    double real[2], parts[2] = {0, 0};
-    if (x.space->is_complex)
-        space_add(copy, 0, x, 1);
-    BACKEND(iteration->runtime, precondition, x.space->length, span_at(iteration->diagonal, 0),
-            iteration->values[root], DENOMINATOR_FLOOR * iteration->residuals[root], span_at(x, 0),
-            span_at(r, 0), real);
-    TRY(space_sum(iteration->runtime, real, 2));
-    if (x.space->is_complex)
-        TRY(space_gram(copy, r, (struct scalars){parts, true}));
-    *sums = (struct olsen_sums){scalar_make(real[0], parts[1]), real[1]};
+    return iteration->problem.matrix->ops->precondition && !iteration->preconditioner_rejected;
+}
+
+/* The floor comes from the root's last residual, if that says anything of the next. */
+struct division correction_plan(const struct iteration *iteration, int root)
+{
+    const double residual = iteration->residuals[root];
+    if (!isfinite(residual) || iteration_verdict(iteration, root) != UNSETTLED ||
+        uses_callers(iteration))
+        return (struct division){0};
+    return (struct division){iteration->problem.diagonal, DENOMINATOR_FLOOR * residual};
+}
+
+/* Computes the diagonal as it goes. Gives this rank's part of the sums. */
+static selig_status divide_by_scan(const struct iteration *iteration, struct divisor divisor,
+                                   struct span x, struct span r, double sums[RESIDUAL_SUMS])
+{
+    const struct problem *problem = &iteration->problem;
+    SCOPED_ARENA(scratch, problem->runtime->report);
+    struct scan scan;
+    TRY(scan_create(&scratch, problem, SCAN_DIAGONAL, &scan));
+    memset(sums, 0, sizeof *sums * RESIDUAL_SUMS);
+    divisor.diagonal = iteration->window;
+    while (scan_next(problem, &scan)) {
+        const struct range part = range_in_doubles(x.space->is_complex, scan.elements);
+        const struct ritz_pair pair = {{span_at(x, 0) + part.first, part.count, 1},
+                                       {span_at(r, 0) + part.first, part.count, 1},
+                                       &(double){1},
+                                       0};
+        double more[RESIDUAL_SUMS];
+        scan_upload_diagonal(problem, &scan, iteration->window);
+        BACKEND(problem->runtime, residual, pair, divisor, pair.basis.data, pair.images.data, more);
+        for (int s = 0; s < RESIDUAL_SUMS; s++)
+            sums[s] += more[s];
+    }
     return SELIG_OK;
 }
 
-selig_status correction_form(struct iteration *iteration, int root, struct span x, struct span r,
-                             struct span spares)
+/* The sums are real parts. That will do, since <x|P|r> is real where P is exact. */
+static selig_status divide_by_diagonal(const struct iteration *iteration, struct divisor divisor,
+                                       struct span x, struct span r, struct olsen_sums *olsen)
 {
-    struct olsen_sums sums = {0, 0};
-    bool done = false;
-    if (iteration->problem.matrix->ops->precondition && !iteration->preconditioner_rejected)
-        TRY(try_preconditioner(iteration, root, x, r, spares, &sums, &done));
-    if (!done && !iteration->diagonal.count)
-        return SELIG_OK;
-    if (!done)
-        TRY(divide_by_diagonal(iteration, root, x, r, spares, &sums));
-    /* Olsen's term keeps a good preconditioner from handing back the Ritz vector. */
-    if (sums.x_x > 0) {
-        double factor[2] = {-creal(sums.x_r) / sums.x_x, -cimag(sums.x_r) / sums.x_x};
-        space_combine(x, (struct scalars){factor, x.space->is_complex}, 1, r);
+    double sums[RESIDUAL_SUMS];
+    if (iteration->problem.diagonal.count) {
+        divisor.diagonal = span_at(iteration->problem.diagonal, 0);
+        space_residual(0, divisor, x, r, sums);
+    } else {
+        TRY(divide_by_scan(iteration, divisor, x, r, sums));
     }
+    TRY(space_sum(iteration->runtime, sums, RESIDUAL_SUMS));
+    *olsen = (struct olsen_sums){sums[SUM_X_R], sums[SUM_X_X]};
+    return SELIG_OK;
+}
+
+/* Olsen's term keeps a good preconditioner from handing back the Ritz vector. Gives its factor. */
+static scalar add_olsen_term(struct olsen_sums sums, struct span x, struct span r)
+{
+    if (sums.x_x <= 0)
+        return 0;
+    double factor[2] = {-creal(sums.x_r) / sums.x_x, -cimag(sums.x_r) / sums.x_x};
+    space_combine(x, (struct scalars){factor, factor[1] != 0}, 1, r);
+    return scalar_make(factor[0], factor[1]);
+}
+
+/* Adds Olsen's term too. In the low block, H's own eigenvalues take the place of the diagonal. */
+static selig_status finish_with_block(const struct low_block *block, struct divisor divisor,
+                                      struct olsen_sums sums, struct span x, struct span r)
+{
+    const int64_t size = block->size;
+    SCOPED_ARENA(scratch, block->runtime->report);
+    struct scalars of_x;
+    ALLOCATE_SCALARS(&scratch, of_x, x.space->is_complex, 4 * size);
+    const struct scalars of_r = scalars_from(of_x, size), new_x = scalars_from(of_r, size);
+    const struct scalars new_r = scalars_from(new_x, size);
+    TRY(low_block_read(block, x, r, of_x));
+    for (int64_t i = 0; i < size; i++) { /* undoes the division */
+        const double by = divisor_of(divisor, block->diagonal[i]);
+        const scalar divided = scalars_get(of_x, i);
+        scalars_set(of_x, i, by * divided);
+        scalars_set(of_r, i, by * scalars_get(of_r, i));
+        sums.x_r -= creal(conj(divided) * scalars_get(of_r, i));
+        sums.x_x -= by * scalar_square(divided);
+    }
+    for (int64_t k = 0; k < size; k++) {
+        const struct scalars mode = scalars_from(block->vectors, k * size);
+        const double by = divisor_of(divisor, block->values[k]);
+        const scalar in_x = scalars_dot(block->size, mode, of_x);
+        const scalar in_r = scalars_dot(block->size, mode, of_r);
+        scalars_add(size, new_x, in_x / by, mode);
+        scalars_add(size, new_r, in_r / by, mode);
+        sums.x_r += creal(conj(in_x) * in_r) / by;
+        sums.x_x += scalar_square(in_x) / by;
+    }
+    scalars_add(size, new_r, add_olsen_term(sums, x, r), new_x);
+    low_block_write(block, new_r, COPY_SET, r);
+    return SELIG_OK;
+}
+
+selig_status correction_form(struct iteration *iteration, int root, struct division plan,
+                             const double sums[RESIDUAL_SUMS], struct span x, struct span r)
+{
+    struct olsen_sums olsen = {sums[SUM_X_R], sums[SUM_X_X]};
+    bool done = false;
+    if (uses_callers(iteration))
+        TRY(try_preconditioner(iteration, root, x, r, &olsen, &done));
+    if (!done && !iteration->problem.matrix->has_diagonal)
+        return SELIG_OK;
+
+    const double floor = plan.floor > 0 ? plan.floor : DENOMINATOR_FLOOR * sqrt(sums[SUM_R_R]);
+    const struct divisor divisor = {NULL, iteration->values[root], floor};
+    if (!done && plan.diagonal.count == 0)
+        TRY(divide_by_diagonal(iteration, divisor, x, r, &olsen));
+    if (!done && problem_has_elements(&iteration->problem))
+        return finish_with_block(&iteration->block, divisor, olsen, x, r);
+    (void)add_olsen_term(olsen, x, r);
     return SELIG_OK;
 }

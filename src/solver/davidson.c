@@ -9,15 +9,14 @@
 #include "solver/saver.h"
 
 enum {
-    MAX_BLOCK = 8,
-    SPARES = CORRECTION_SPARES /* after the basis and its images; saving uses one too */
+    MAX_BLOCK = 8
 };
 
 /* Small matrices are column-major; `projected` and `previous` have `capacity` rows. */
 struct davidson {
     struct iteration *iteration;
     const struct runtime *runtime;
-    struct span basis, images, spares;
+    struct span basis, images;
     int size, capacity, block, restart_size;
     double *values;
     struct scalars projected, ritz;
@@ -26,30 +25,31 @@ struct davidson {
     struct scalars work;
     int *judged_at; /* by root: the step at which its residual was formed */
     int active[MAX_BLOCK];
+    struct division plans[MAX_BLOCK]; /* how their residuals were formed */
+    double sums[MAX_BLOCK][RESIDUAL_SUMS];
 };
 
 static int fewest_vectors(int roots)
 {
-    return 2 * (roots + 2) + SPARES;
+    return 2 * (roots + 2);
 }
 
 static int best_vectors(int roots, int64_t dimension)
 {
     const int block = MIN(roots, MAX_BLOCK);
     const int64_t capacity = MIN(3 * roots / 2 + 4 * block + 9, dimension + block);
-    return MAX(2 * (int)capacity + SPARES, fewest_vectors(roots));
+    return MAX(2 * (int)capacity, fewest_vectors(roots));
 }
 
 static selig_status davidson_create(struct arena *arena, struct iteration *iteration,
                                     struct davidson *d)
 {
-    const int roots = iteration->roots, capacity = (iteration->vectors.count - SPARES) / 2;
+    const int roots = iteration->roots, capacity = iteration->vectors.count / 2;
     const int block = MIN(MIN(roots, MAX_BLOCK), (capacity - roots) / 2);
     *d = (struct davidson){.iteration = iteration,
                            .runtime = iteration->runtime,
                            .basis = span_slice(iteration->vectors, 0, capacity),
                            .images = span_slice(iteration->vectors, capacity, capacity),
-                           .spares = span_slice(iteration->vectors, 2 * capacity, SPARES),
                            .capacity = capacity,
                            .block = block,
                            .restart_size = roots + (capacity - roots - 2 * block) / 3};
@@ -162,17 +162,18 @@ static selig_status form_residuals(struct davidson *d, int count)
 {
     const struct span x = span_slice(d->images, d->size, count);
     const struct span r = span_slice(d->basis, d->size, count);
-    for (int64_t a = 0; a < count; a++)
-        scalars_copy(d->size, column(d, d->work, a), column(d, d->ritz, d->active[a]));
-    space_combine(span_slice(d->basis, 0, d->size), d->work, 0, x);
-    space_combine(span_slice(d->images, 0, d->size), d->work, 0, r);
-    double squares[MAX_BLOCK];
-    for (int a = 0; a < count; a++)
-        squares[a] =
-            space_residual(d->values[d->active[a]], span_slice(x, a, 1), span_slice(r, a, 1));
-    TRY(space_sum(d->runtime, squares, count));
+    double values[MAX_BLOCK];
     for (int a = 0; a < count; a++) {
-        d->iteration->residuals[d->active[a]] = sqrt(squares[a]);
+        scalars_copy(d->size, column(d, d->work, a), column(d, d->ritz, d->active[a]));
+        values[a] = d->values[d->active[a]];
+        d->plans[a] = correction_plan(d->iteration, d->active[a]);
+    }
+    const struct ritz_block ritz = {span_slice(d->basis, 0, d->size),
+                                    span_slice(d->images, 0, d->size), d->work, values};
+    space_residuals(ritz, d->plans, x, r, d->sums);
+    TRY(space_sum(d->runtime, (double *)d->sums, (int64_t)count * RESIDUAL_SUMS));
+    for (int a = 0; a < count; a++) {
+        d->iteration->residuals[d->active[a]] = sqrt(d->sums[a][SUM_R_R]);
         d->judged_at[d->active[a]] = d->iteration->steps;
     }
     return SELIG_OK;
@@ -215,7 +216,7 @@ static selig_status correct(struct davidson *d, int formed, int *added)
             continue;
         const struct span x = span_slice(d->images, d->size + a, 1);
         const struct span r = span_slice(d->basis, d->size + a, 1);
-        TRY(correction_form(iteration, root, x, r, d->spares));
+        TRY(correction_form(iteration, root, d->plans[a], d->sums[a], x, r));
         if (*added < a)
             space_add(span_slice(d->basis, d->size + *added, 1), 0, r, 1);
         scalars_copy(d->size, scalars_from(d->previous, (*added)++ * d->capacity),
@@ -240,10 +241,10 @@ static selig_status run(struct iteration *iteration)
         TRY(iteration_step(iteration, &go_on));
         if (!go_on)
             break;
+        TRY(correct(&d, formed, &added));
         if (iteration->watch->save_due)
             TRY(saver_save_midway(iteration, span_slice(d.basis, 0, d.size), d.ritz,
-                                  span_slice(d.spares, 0, 1)));
-        TRY(correct(&d, formed, &added));
+                                  span_slice(d.images, d.size, 1)));
     }
     space_combine(span_slice(d.basis, 0, d.size), d.ritz, 0,
                   span_slice(d.basis, 0, iteration->roots));

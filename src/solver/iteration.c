@@ -143,9 +143,10 @@ selig_status iteration_check(struct iteration *iteration)
         TRY(space_normalise(x, &norm));
         TRY(problem_apply(&iteration->problem, x, image));
         TRY(space_dot(x, image, &iteration->values[root]));
-        double square = space_residual(iteration->values[root], x, image);
-        TRY(space_sum(runtime, &square, 1));
-        iteration->residuals[root] = sqrt(square);
+        double sums[RESIDUAL_SUMS];
+        space_residual(iteration->values[root], (struct divisor){0}, x, image, sums);
+        TRY(space_sum(runtime, sums, RESIDUAL_SUMS));
+        iteration->residuals[root] = sqrt(sums[SUM_R_R]);
     }
     return SELIG_OK;
 }

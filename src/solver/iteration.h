@@ -2,7 +2,7 @@
 #ifndef SELIG_SOLVER_ITERATION_H
 #define SELIG_SOLVER_ITERATION_H
 
-#include "solver/problem.h"
+#include "solver/low_block.h"
 #include "solver/restart.h"
 
 /* What lasts from sector to sector. */
@@ -34,9 +34,11 @@ struct iteration {
     const double *rivals; /* the lowest values of the sectors that are done, ascending */
     int rival_count;
 
-    int roots;            /* that are followed */
-    struct span vectors;  /* the first `roots` hold the start, and then the Ritz vectors */
-    struct span diagonal; /* empty unless the method wants one and there is one */
+    int roots;           /* that are followed */
+    struct span vectors; /* the first `roots` hold the start, and then the Ritz vectors */
+    struct span spares;  /* for the caller's preconditioner */
+    struct low_block block;
+    double *window; /* in backend memory, for a scan's part of a diagonal that is not stored */
     double *values, *residuals;
     double *first_residuals; /* 0 until known */
     int contenders;          /* the roots among the lowest found anywhere, as of the last step */

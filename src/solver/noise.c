@@ -24,10 +24,12 @@ selig_status noise_create(struct arena *arena, const struct problem *problem, do
     double *counts;
     ALLOCATE(arena, counts, BINS);
     *noise = (struct noise){lowest, counts};
-    TRY(scan_create(&scratch, problem, true, &scan));
-    while (scan_next(problem, &scan))
+    TRY(scan_create(&scratch, problem, SCAN_DIAGONAL, &scan));
+    while (scan_next(problem, &scan)) {
+#pragma omp parallel for reduction(+ : counts[:BINS]) num_threads(problem->runtime->threads)
         for (int64_t i = 0; i < scan.elements.count; i++)
             counts[bin_of(noise, &scan, i)]++;
+    }
     TRY(team_reduce(problem->runtime->team, REDUCE_SUM, counts, BINS));
     double rank = 0;
     for (int bin = 0; bin < BINS; bin++) {
@@ -43,7 +45,7 @@ selig_status noise_fill(const struct noise *noise, const struct problem *problem
     const struct runtime *runtime = problem->runtime;
     SCOPED_ARENA(scratch, runtime->report);
     struct scan scan;
-    TRY(scan_create(&scratch, problem, true, &scan));
+    TRY(scan_create(&scratch, problem, SCAN_KEYS | SCAN_DIAGONAL, &scan));
     while (scan_next(problem, &scan)) {
 #pragma omp parallel for num_threads(runtime->threads)
         for (int64_t i = 0; i < scan.elements.count; i++)

@@ -165,6 +165,7 @@ selig_status plan_create(struct arena *arena, selig_operator *op, struct setting
     TRY(op->ops->prepare(op, budget.limit.host, &tables));
     TRY(order_visits(arena, op, settings, plan));
     TRY(require_enough_states(arena->report, settings, plan));
+    budget.ordered = true;
     TRY(budget_require(&budget, false));
     budget_allot(&budget, &(selig_estimate){0});
     note_shortage(arena->report, plan);

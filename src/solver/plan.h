@@ -12,8 +12,9 @@ struct visit {
     int sector;
     int vectors;      /* for the method */
     int best_vectors; /* that it could use */
-    int spilled;      /* of all the vectors, to host memory */
-    double bytes;     /* of all its vectors and buffers, on the rank with the most */
+    bool stores_diagonal;
+    int spilled;  /* of all the vectors, to host memory */
+    double bytes; /* of all its vectors and buffers, on the rank with the most */
 };
 
 struct plan {

@@ -23,7 +23,9 @@ struct problem {
     const struct runtime *runtime;
     struct matrix *matrix;
     struct penalty penalty;
-    struct span scratch; /* for the penalty */
+    struct span scratch;  /* for the penalty */
+    struct span diagonal; /* empty unless it is stored; a complex element has it twice */
+    bool diagonal_is_filled;
     int64_t products;
     double product_seconds;
 };
@@ -37,13 +39,21 @@ selig_status problem_apply(struct problem *problem, struct span x, struct span y
 /* Walks a rank's elements on the host, a bounded number at a time. */
 struct scan {
     struct range elements;
-    int width; /* the doubles of an element */
-    int64_t *keys;
+    int width;        /* the doubles of an element */
+    int64_t *keys;    /* NULL if not asked for */
     double *diagonal; /* penalty included; NULL if not asked for or not known */
     double *values;   /* for the caller's use, with `width` doubles an element */
 };
 
-selig_status scan_create(struct arena *arena, const struct problem *problem, bool with_diagonal,
+enum {
+    SCAN_KEYS = 1,
+    SCAN_DIAGONAL = 2
+};
+
+/* The most of a rank's elements that a scan has at a time. */
+double scan_length(double elements);
+
+selig_status scan_create(struct arena *arena, const struct problem *problem, int wanted,
                          struct scan *scan);
 
 /* False after the last. */
@@ -52,8 +62,8 @@ bool scan_next(const struct problem *problem, struct scan *scan);
 /* Copies the values to the same elements of a vector in backend memory. */
 void scan_upload(const struct problem *problem, const struct scan *scan, double *vector);
 
-/* Likewise the diagonal, once for each part of a complex element. It spoils the values. */
-void scan_upload_diagonal(const struct problem *problem, const struct scan *scan, double *vector);
+/* Likewise the diagonal, but to the start of `target`. It spoils the values. */
+void scan_upload_diagonal(const struct problem *problem, const struct scan *scan, double *target);
 
 /* The imaginary parts of a random vector have a seed of their own. */
 static inline uint64_t seed_of_part(uint64_t seed, int part)
@@ -61,8 +71,8 @@ static inline uint64_t seed_of_part(uint64_t seed, int part)
     return part ? ~seed : seed;
 }
 
-/* Fills `diagonal`, unless it is empty. */
-selig_status problem_upload_diagonal(const struct problem *problem, struct span diagonal);
+/* Fills the problem's diagonal, unless it is empty. */
+selig_status problem_fill_diagonal(struct problem *problem);
 
 static inline bool problem_has_elements(const struct problem *problem)
 {

@@ -111,10 +111,12 @@ static selig_status finish(struct search *search)
     if (search->watch.saver)
         TRY(saver_save_result(&search->saver));
 
-    double seconds[2] = {MPI_Wtime() - search->watch.start_time, result->summary.product_seconds};
-    TRY(team_reduce(runtime->team, REDUCE_MAX, seconds, 2));
+    double seconds[3] = {MPI_Wtime() - search->watch.start_time, result->summary.product_seconds,
+                         result->setup_seconds};
+    TRY(team_reduce(runtime->team, REDUCE_MAX, seconds, 3));
     result->summary.seconds = seconds[0];
     result->summary.product_seconds = seconds[1];
+    result->setup_seconds = seconds[2];
     return SELIG_OK;
 }
 
@@ -170,6 +172,7 @@ selig_status search_run(struct arena *holder, selig_operator *op, struct setting
                                                  : "%s: not saved by this problem with these "
                                                    "settings, so its states are only starts",
                    settings.restart->path);
+    search.result->setup_seconds = MPI_Wtime() - search.watch.start_time;
     TRY(visit_all(&search));
     if (settings.multiplicity > 0)
         TRY(enforce_spin(&search));

@@ -15,6 +15,7 @@ struct found_root {
 struct selig_result {
     struct handle handle;
     selig_summary summary;
+    double setup_seconds;
     struct found_root *roots;
     selig_sector *sectors;
 };

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "solver/spill.h"
+#include "support/memory.h"
 
 /* A pass is repeated if it leaves less of a vector's norm than this. */
 static const double REPEAT_BELOW = 0.7071;
@@ -26,6 +27,13 @@ selig_status space_sum(const struct runtime *runtime, double *sums, int64_t coun
     return SELIG_OK;
 }
 
+static void release_data(void *owner, void *resource)
+{
+    (void)owner;
+    const struct space *space = resource;
+    BACKEND(space->runtime, release, space->data);
+}
+
 selig_status space_create(struct arena *arena, const struct runtime *runtime, int64_t length,
                           bool is_complex, int count, int spilled, struct span *all)
 {
@@ -34,8 +42,27 @@ selig_status space_create(struct arena *arena, const struct runtime *runtime, in
     *space = (struct space){
         .runtime = runtime, .length = length, .is_complex = is_complex, .count = count};
     *all = (struct span){space, 0, count};
-    TRY(device_allocate(arena, runtime, length * (count - spilled), &space->data));
+    const double bytes = sizeof(double) * (double)length * (count - spilled);
+    if (bytes < (double)PTRDIFF_MAX)
+        space->data = BACKEND(runtime, allocate, (size_t)bytes);
+    if (!space->data)
+        return FAIL(runtime->report, SELIG_ERROR_MEMORY, "the %s backend cannot allocate %s",
+                    runtime->backend->name, memory_describe(bytes).text);
+    TRY(arena_adopt(arena, release_data, NULL, space)); /* the data may move */
     return spilled > 0 && length > 0 ? spill_create(arena, space, count - spilled) : SELIG_OK;
+}
+
+selig_status space_keep_first(struct space *space, int count)
+{
+    if (space->spill || !space_can_shrink(space->runtime))
+        return SELIG_OK;
+    double *data =
+        BACKEND(space->runtime, shrink, space->data, sizeof *data * space->length * count);
+    if (!data)
+        return FAIL(space->runtime->report, SELIG_ERROR_MEMORY, "cannot shrink the search space");
+    space->data = data;
+    space->count = count;
+    return SELIG_OK;
 }
 
 double *span_at(struct span span, int index)
@@ -76,10 +103,35 @@ void space_combine(struct span source, struct scalars coefficients, double keep,
         spill_combine(source, coefficients, keep, target);
 }
 
-double space_residual(double value, struct span x, struct span r)
+void space_residual(double value, struct divisor divisor, struct span x, struct span r,
+                    double sums[RESIDUAL_SUMS])
 {
-    return BACKEND(x.space->runtime, residual, x.space->length, value, span_at(x, 0),
-                   span_at(r, 0));
+    const struct ritz_pair pair = {vectors_of(x), vectors_of(r), &(double){1}, value};
+    BACKEND(x.space->runtime, residual, pair, divisor, pair.basis.data, pair.images.data, sums);
+}
+
+static struct divisor divisor_for(struct division division, double shift)
+{
+    return (struct divisor){division.diagonal.count ? span_at(division.diagonal, 0) : NULL, shift,
+                            division.floor};
+}
+
+void space_residuals(struct ritz_block ritz, const struct division *divisions, struct span x,
+                     struct span r, double (*sums)[RESIDUAL_SUMS])
+{
+    /* Several vectors do better to share one pass over the basis, and one over the images. */
+    if (x.count == 1 && !ritz.coefficients.is_complex && !x.space->spill) {
+        const struct ritz_pair pair = {vectors_of(ritz.basis), vectors_of(ritz.images),
+                                       ritz.coefficients.data, *ritz.values};
+        BACKEND(x.space->runtime, residual, pair, divisor_for(*divisions, pair.value),
+                span_at(x, 0), span_at(r, 0), *sums);
+        return;
+    }
+    space_combine(ritz.basis, ritz.coefficients, 0, x);
+    space_combine(ritz.images, ritz.coefficients, 0, r);
+    for (int i = 0; i < x.count; i++)
+        space_residual(ritz.values[i], divisor_for(divisions[i], ritz.values[i]),
+                       span_slice(x, i, 1), span_slice(r, i, 1), sums[i]);
 }
 
 selig_status space_normalise(struct span x, double *norm)

@@ -28,6 +28,15 @@ struct span {
 selig_status space_create(struct arena *arena, const struct runtime *runtime, int64_t length,
                           bool is_complex, int count, int spilled, struct span *all);
 
+/* Whether space_keep_first() gives memory back to the host. */
+static inline bool space_can_shrink(const struct runtime *runtime)
+{
+    return runtime->backend->ops->shrink != NULL;
+}
+
+/* Not collective. Gives up all but the first vectors. */
+selig_status space_keep_first(struct space *space, int count);
+
 static inline struct span span_slice(struct span all, int first, int count)
 {
     return (struct span){all.space, all.first + first, count};
@@ -78,8 +87,29 @@ static inline void space_add(struct span target, double keep, struct span source
     space_combine(source, (struct scalars){&factor, false}, keep, target);
 }
 
-/* r -= value * x, for one vector each. Gives this rank's part of r . r. */
-double space_residual(double value, struct span x, struct span r);
+/* Ritz vectors in a search space's coordinates. */
+struct ritz_block {
+    struct span basis, images;
+    struct scalars coefficients; /* a column for each */
+    const double *values;
+};
+
+/* Divides by nothing if the diagonal is empty. */
+struct division {
+    struct span diagonal;
+    double floor;
+};
+
+/*
+ * The backend's `residual` for each vector of x and r, with its Ritz value as the shift. Gives this
+ * rank's part of the sums.
+ */
+void space_residuals(struct ritz_block ritz, const struct division *divisions, struct span x,
+                     struct span r, double (*sums)[RESIDUAL_SUMS]);
+
+/* Likewise in place, for one vector x whose image is in r. */
+void space_residual(double value, struct divisor divisor, struct span x, struct span r,
+                    double sums[RESIDUAL_SUMS]);
 
 /* Leaves a zero vector as it is. */
 selig_status space_normalise(struct span x, double *norm);

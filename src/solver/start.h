@@ -8,8 +8,9 @@
 int start_most_roots(const struct settings *settings, const struct outset *outset,
                      int64_t dimension);
 
-/* Collective. Sets the number of roots to follow, their first vectors, and any diagonal. No roots
- * means that the sector is not to be searched. */
-selig_status start_iteration(struct iteration *iteration);
+/* Collective. Sets the number of roots to follow, their first vectors, and what the method needs to
+ * precondition. No roots means that the sector is not to be searched. */
+selig_status start_iteration(struct arena *arena, struct iteration *iteration,
+                             const struct method *method);
 
 #endif

@@ -1,6 +1,7 @@
 #include "solver/visit.h"
 
 #include "analysis/amplitudes.h"
+#include "solver/correction.h"
 #include "solver/spin.h"
 #include "solver/start.h"
 
@@ -22,6 +23,31 @@ void result_sort_roots(selig_result *result, bool by_energy)
             roots[hole] = roots[hole - 1];
         roots[hole] = root;
     }
+}
+
+static selig_status create_vectors(struct arena *arena, const struct method *method,
+                                   const struct visit *visit, struct iteration *iteration)
+{
+    struct problem *problem = &iteration->problem;
+    const struct sector *sector = &problem->matrix->sector;
+    const bool divides = method->wants_diagonal && problem->matrix->has_diagonal;
+    const int for_penalty = penalty_vector_count(&problem->penalty);
+    const int spares = method->wants_diagonal ? correction_spares(sector) : 0;
+    const int diagonal = divides && visit->stores_diagonal;
+    const int count = visit->vectors + for_penalty + spares + diagonal;
+    struct span all;
+    TRY(space_create(arena, iteration->runtime, sector->length, sector->is_complex, count,
+                     MIN(visit->spilled, count - FEWEST_RESIDENT), &all));
+    iteration->vectors = span_slice(all, 0, visit->vectors);
+    problem->scratch = span_slice(all, visit->vectors, for_penalty);
+    iteration->spares = span_slice(all, visit->vectors + for_penalty, spares);
+    problem->diagonal = span_slice(all, count - diagonal, diagonal);
+    if (diagonal || !divides)
+        return SELIG_OK;
+    const int64_t elements = sector->length / doubles_in(sector->is_complex, 1);
+    return device_allocate(arena, iteration->runtime,
+                           doubles_in(sector->is_complex, (int64_t)scan_length((double)elements)),
+                           &iteration->window);
 }
 
 static selig_status open_iteration(struct arena *arena, struct search *search,
@@ -49,17 +75,21 @@ static selig_status open_iteration(struct arena *arena, struct search *search,
     ALLOCATE(arena, iteration->residuals, most_roots);
     ALLOCATE(arena, iteration->first_residuals, most_roots);
 
-    struct problem *problem = &iteration->problem;
-    TRY(search->op->ops->open(search->op, arena, sector, &problem->matrix));
-    const int for_penalty = penalty_vector_count(&problem->penalty);
-    const bool diagonal = search->plan.method->wants_diagonal && problem->matrix->has_diagonal;
-    const int count = visit->vectors + for_penalty + diagonal;
-    struct span all;
-    TRY(space_create(arena, runtime, sector->length, sector->is_complex, count,
-                     MIN(visit->spilled, count - FEWEST_RESIDENT), &all));
-    iteration->vectors = span_slice(all, 0, visit->vectors);
-    problem->scratch = span_slice(all, visit->vectors, for_penalty);
-    iteration->diagonal = span_slice(all, count - diagonal, diagonal);
+    TRY(search->op->ops->open(search->op, arena, sector, &iteration->problem.matrix));
+    return create_vectors(arena, search->plan.method, visit, iteration);
+}
+
+/* All that comes before the first product. */
+static selig_status set_up(struct arena *arena, struct search *search, const struct visit *visit,
+                           struct iteration *iteration)
+{
+    const double start = MPI_Wtime();
+    TRY(open_iteration(arena, search, visit, iteration));
+    TRY(start_iteration(arena, iteration, search->plan.method));
+    struct matrix *matrix = iteration->problem.matrix;
+    if (iteration->roots > 0 && matrix->ops->prepare)
+        TRY(matrix->ops->prepare(matrix));
+    search->result->setup_seconds += MPI_Wtime() - start;
     return SELIG_OK;
 }
 
@@ -70,7 +100,7 @@ static selig_status keep_root(struct search *search, struct iteration *iteration
     const struct span x = span_slice(iteration->vectors, index, 1);
     double energy = iteration->values[index];
     if (problem->penalty.strength > 0) {
-        const struct span image = span_slice(problem->scratch, 0, 1);
+        const struct span image = span_slice(iteration->vectors, iteration->roots, 1);
         TRY(problem_apply_energy(problem, x, image));
         TRY(space_dot(x, image, &energy));
     }
@@ -129,8 +159,7 @@ selig_status visit_sector(struct search *search, const struct visit *visit)
     selig_result *result = search->result;
     const bool was_halted = search->watch.halt;
     struct iteration iteration;
-    TRY(open_iteration(&arena, search, visit, &iteration));
-    TRY(start_iteration(&iteration));
+    TRY(set_up(&arena, search, visit, &iteration));
     if (iteration.roots == 0) {
         result->sectors[visit->sector].outcome = SELIG_SECTOR_EXCLUDED;
         return SELIG_OK;
@@ -141,6 +170,8 @@ selig_status visit_sector(struct search *search, const struct visit *visit)
     ALLOCATE(&arena, spin_squared, iteration.roots);
     if (search->op->spin.defined)
         TRY(spin_resolve(&iteration, search->plan.method, spin_squared));
+    /* The states take the place of the search space. One image is still needed. */
+    TRY(space_keep_first(iteration.vectors.space, iteration.roots + 1));
     result_keep_first_roots(result, search->settings->roots - iteration.contenders);
     const struct found_root *contenders = result->roots + result->summary.roots;
     for (int i = 0; i < iteration.contenders; i++)

@@ -83,8 +83,8 @@ static void check_empty_work(struct rig *rig)
     RUN(rig, zero, NULL, 0);
     RUN(rig, gram, empty, empty, sums);
     RUN(rig, combine, empty, sums, 1, empty);
-    RUN(rig, residual, 0, 1, NULL, NULL);
-    RUN(rig, precondition, 0, NULL, 0, 1, NULL, NULL, sums);
+    RUN(rig, residual, (struct ritz_pair){empty, empty, sums, 1}, (struct divisor){0}, NULL, NULL,
+        sums);
     RUN(rig, copy_patches, NULL, 0, COPY_SET, 1, NULL, NULL);
     RUN(rig, multiply_rows, &(struct row_product){0}, 1, NULL, NULL);
     RUN(rig, multiply_bundles, bundles, rows, rows);

@@ -42,29 +42,41 @@ static void check_combine(struct rig *rig, int length, int sources, int first, i
     rig_check(rig, all);
 }
 
-static void check_correction(struct rig *rig, int length)
+/* The results replace the first sources, or else go to two more vectors. */
+static void check_residual(struct rig *rig, int length, int count, bool divided, bool in_place)
 {
-    const struct array x = rig_random(rig, length), r = rig_random(rig, length);
+    const struct array all = rig_random(rig, length * (2 * count + 2));
     const struct array diagonal = rig_random(rig, length);
-    const double value = 0.3, floor = 0.25;
-    double sums[2], expected[2] = {0, 0};
-    const double square = RUN(rig, residual, length, value, x.device, r.device);
-    for (int k = 0; k < length; k++)
-        r.host[k] -= value * x.host[k];
-    rig_compare(rig, 1, &square, &(double){vector_dot(length, r.host, r.host)});
-
-    RUN(rig, precondition, length, diagonal.device, value, floor, x.device, r.device, sums);
+    const struct vectors vectors = {all.device, length, 2 * count + 2};
+    const struct ritz_pair pair = {vectors_slice(vectors, 0, count),
+                                   vectors_slice(vectors, count, count),
+                                   rig_random(rig, count).host, 0.3};
+    const double shift = -0.2, floor = 0.25;
+    const int x_at = in_place ? 0 : 2 * count, r_at = in_place ? count : x_at + 1;
+    double *sums = vector_unset(RESIDUAL_SUMS), expected[RESIDUAL_SUMS] = {0};
+    RUN(rig, residual, pair, (struct divisor){divided ? diagonal.device : NULL, shift, floor},
+        vectors_at(vectors, x_at), vectors_at(vectors, r_at), sums);
     for (int k = 0; k < length; k++) {
-        const double denominator = fmax(fabs(diagonal.host[k] - value), floor);
-        expected[0] += x.host[k] * r.host[k] / denominator;
-        expected[1] += x.host[k] * x.host[k] / denominator;
-        x.host[k] /= denominator;
-        r.host[k] /= denominator;
+        const double denominator = divided ? fmax(fabs(diagonal.host[k] - shift), floor) : 1;
+        double x = 0, r = 0;
+        for (int i = 0; i < count; i++) {
+            x += pair.coefficients[i] * all.host[i * length + k];
+            r += pair.coefficients[i] * all.host[(count + i) * length + k];
+        }
+        r -= pair.value * x;
+        expected[SUM_R_R] += r * r;
+        expected[SUM_X_R] += x * r / denominator;
+        expected[SUM_X_X] += x * x / denominator;
+        all.host[x_at * length + k] = x / denominator;
+        all.host[r_at * length + k] = r / denominator;
     }
-    rig_compare(rig, 2, sums, expected);
-    rig_check(rig, x);
-    rig_check(rig, r);
+    rig_compare(rig, RESIDUAL_SUMS, sums, expected);
+    rig_check(rig, all);
+}
 
+static void check_zero(struct rig *rig, int length)
+{
+    const struct array x = rig_random(rig, length);
     RUN(rig, zero, x.device, length / 2);
     memset(x.host, 0, sizeof(double) * (length / 2));
     rig_check(rig, x);
@@ -142,6 +154,7 @@ static void check_many_vectors(struct rig *rig)
         check_combine(rig, 1100, 9, 0, count, 0);
     }
     check_gram(rig, 1100, 31, 30);
+    check_residual(rig, 70, 300, false, false);
     check_combine(rig, 70, 300, 0, 290, 0);
     for (int targets = 2048; targets <= 2049; targets++) /* all that shared memory holds */
         check_combine(rig, 37, 5, 2, targets, 1);
@@ -158,7 +171,10 @@ void check_vector_ops(struct rig *rig)
         check_combine(rig, lengths[i], 1, 0, 1, 0);
         check_combine(rig, lengths[i], 3, 3, 2, 0);
         check_combine(rig, lengths[i], 10, 9, 3, -0.5);
-        check_correction(rig, lengths[i]);
+        check_residual(rig, lengths[i], 1, false, true);
+        check_residual(rig, lengths[i], 2, true, true);
+        check_residual(rig, lengths[i], 5, true, false);
+        check_zero(rig, lengths[i]);
         scratch_release(mark);
     }
     check_many_vectors(rig);

@@ -48,13 +48,11 @@ static void rotate(struct rig *rig, const struct workload_data *d)
 
 static void residual(struct rig *rig, const struct workload_data *d)
 {
-    RUN(rig, residual, d->space.length, 0.5, d->x, d->y);
-}
-
-static void precondition(struct rig *rig, const struct workload_data *d)
-{
-    double sums[2];
-    RUN(rig, precondition, d->space.length, d->diagonal, 0, 0.9, d->x, d->y, sums);
+    const struct ritz_pair pair = {vectors_slice(d->space, 0, VECTORS / 2),
+                                   vectors_slice(d->space, VECTORS / 2, VECTORS / 2),
+                                   d->coefficients, 0.5};
+    double sums[RESIDUAL_SUMS];
+    RUN(rig, residual, pair, (struct divisor){d->diagonal, 0, 0.9}, d->x, d->y, sums);
 }
 
 static void copy(struct rig *rig, const struct workload_data *d)
@@ -149,8 +147,7 @@ struct workloads workloads_create(struct rig *rig, int side)
         {"gram, 8 by 1", gram, 8 * (VECTORS + 1) * n, 2 * VECTORS * n},
         {"combine, 8 into 1", combine, 8 * (VECTORS + 1) * n, 2 * VECTORS * n},
         {"combine, 8 in place", rotate, 16 * VECTORS * n, 2 * VECTORS * VECTORS * n},
-        {"residual", residual, 24 * n, 4 * n},
-        {"precondition", precondition, 40 * n, 8 * n},
+        {"residual, 4 and 4", residual, 8 * (VECTORS + 3) * n, (2 * VECTORS + 12) * n},
         {"copy_patches", copy, 16 * n, n},
         {"copy_patches, transposed", transpose, 16 * n, n},
         {"multiply_rows", multiply_rows, 16 * (n + same_spin + field),

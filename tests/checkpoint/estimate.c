@@ -57,6 +57,7 @@ struct shape {
     selig_method method;
     int roots, steps;
     selig_storage storage;
+    bool least; /* with no more memory than it needs */
 };
 
 static void check_peak(selig_context *context, const struct shape *shape)
@@ -79,6 +80,9 @@ static void check_peak(selig_context *context, const struct shape *shape)
     const double before = peak_bytes();
     selig_operator *op = new_operator(integrals, basis);
     MUST(selig_operator_set_storage(op, shape->storage));
+    if (shape->least)
+        MUST(selig_context_set_memory_limit(context,
+                                            (int64_t)estimate_of(solver, op, 0).host.least + 1));
     const double estimated = estimate_of(solver, op, 0).host.planned;
     solve(op, solver);
     double peak = peak_bytes() - before;
@@ -87,7 +91,8 @@ static void check_peak(selig_context *context, const struct shape *shape)
         printf("    %s: %.1f MB estimated, %.1f MB used\n", shape->name, estimated / 1e6,
                peak / 1e6);
     check_case("%s", shape->name);
-    CHECK_CLOSE(estimated / peak, 1, 0.2);
+    /* In the least space one vector is over a tenth, and must not go uncounted. */
+    CHECK_CLOSE(estimated / peak, 1, shape->least && world_size() == 1 ? 0.1 : 0.2);
 }
 
 static void the_estimate_is_within_a_fifth_of_the_peak(selig_context *context)
@@ -97,13 +102,24 @@ static void the_estimate_is_within_a_fifth_of_the_peak(selig_context *context)
         return;
     }
     const struct shape shapes[] = {
-        {"no symmetry", 11, 0, {5, 4}, 0, 0, SELIG_DAVIDSON, 1, 16, 0},
-        {"symmetry and parity", 12, 1, {5, 5}, 0, 0, SELIG_DAVIDSON, 1, 16, 0},
-        {"three roots", 11, 0, {4, 4}, 0, 0, SELIG_DAVIDSON, 3, 10, 0},
-        {"Lanczos on sparse strings", 20, 0, {5, 4}, 450, 0, SELIG_LANCZOS, 1, 28, 0},
-        {"low-memory Lanczos", 12, 0, {6, 5}, 0, 0, SELIG_LANCZOS_LOW_MEMORY, 1, 3, 0},
-        {"mostly tables", 16, 0, {4, 0}, 0, 0, SELIG_DAVIDSON, 1, 16, 0},
-        {"a stored list", 11, 0, {4, 3}, 0, 12000, SELIG_DAVIDSON, 1, 16, SELIG_STORAGE_SPARSE},
+        {"no symmetry", 11, 0, {5, 4}, 0, 0, SELIG_DAVIDSON, 1, 16, 0, false},
+        {"symmetry and parity", 12, 1, {5, 5}, 0, 0, SELIG_DAVIDSON, 1, 16, 0, false},
+        {"the least for Davidson", 12, 0, {5, 4}, 0, 0, SELIG_DAVIDSON, 1, 3, 0, true},
+        {"three roots", 11, 0, {4, 4}, 0, 0, SELIG_DAVIDSON, 3, 10, 0, false},
+        {"Lanczos on sparse strings", 20, 0, {5, 4}, 450, 0, SELIG_LANCZOS, 1, 28, 0, false},
+        {"low-memory Lanczos", 12, 0, {6, 5}, 0, 0, SELIG_LANCZOS_LOW_MEMORY, 1, 3, 0, true},
+        {"mostly tables", 16, 0, {4, 0}, 0, 0, SELIG_DAVIDSON, 1, 16, 0, false},
+        {"a stored list",
+         11,
+         0,
+         {4, 3},
+         0,
+         12000,
+         SELIG_DAVIDSON,
+         1,
+         16,
+         SELIG_STORAGE_SPARSE,
+         false},
         {"a matrix-free list",
          24,
          0,
@@ -113,7 +129,8 @@ static void the_estimate_is_within_a_fifth_of_the_peak(selig_context *context)
          SELIG_DAVIDSON,
          1,
          16,
-         SELIG_STORAGE_MATRIX_FREE},
+         SELIG_STORAGE_MATRIX_FREE,
+         false},
     };
     /* MPI, BLAS and the library's own code take their pages in a first solve. */
     solve(new_hamiltonian(context, model_random(8, 0, 1), space_full(8, 4, 3)), NULL);
@@ -156,13 +173,13 @@ static void a_problem_for_a_far_larger_machine_is_estimated(selig_context *conte
     MUST(selig_context_set_memory_limit(context, INT64_C(64000000000)));
     const double vector = 8.0 * 184756 * 167960;
     const selig_estimate one = estimate_of(solver, op, 1), many = estimate_of(solver, op, 1024);
-    CHECK(!one.fits && one.vectors == 9 && one.host.planned == one.host.least);
-    CHECK(one.host.most > 34 * vector && one.host.most < 35 * vector);
-    CHECK(many.fits && many.vectors == 31 && many.host.planned == many.host.most);
+    CHECK(!one.fits && one.vectors == 6 && one.host.planned == one.host.least);
+    CHECK(one.host.most > 17 * vector && one.host.most < 18 * vector);
+    CHECK(many.fits && many.vectors == 15 && many.host.planned == many.host.most);
     /* The same-spin matrices, of 11.6 GB, are whole on every node. */
     const double tables = 11.6e9 / world_size();
-    CHECK(many.host.most > 34 * vector / 1024 + tables &&
-          many.host.most < 44 * vector / 1024 + tables + 2.4e9);
+    CHECK(many.host.most > 17 * vector / 1024 + tables &&
+          many.host.most < 27 * vector / 1024 + tables + 2.4e9);
     CHECK(many.device.most == 0 && many.host.limit == 64e9);
 
     const struct list sample = list_random(20, 10, 2000, 1);
@@ -200,6 +217,34 @@ static void the_space_shrinks_down_to_the_least_and_is_then_refused(selig_contex
     CHECK_REFUSED(selig_solve(op, solver, &result), SELIG_ERROR_TOO_LARGE, "the solve needs");
 }
 
+static void a_computed_diagonal_takes_the_path_of_a_stored_one(selig_context *context)
+{
+    selig_operator *op = new_hamiltonian(context, model_random(8, 0, 1), space_full(8, 4, 3));
+    for (int multiplicity = 0; multiplicity <= 4; multiplicity += 4) {
+        selig_solver *solver = new_solver(context, SELIG_DAVIDSON, 2);
+        MUST(selig_solver_set_multiplicity(solver, multiplicity));
+        MUST(selig_solver_set_max_iterations(solver, 6));
+        MUST(selig_context_set_memory_limit(context, 0));
+        const selig_estimate stored = estimate_of(solver, op, 0);
+        const selig_root *expected = selig_result_root(solve(op, solver), 0);
+        MUST(selig_context_set_memory_limit(context, (int64_t)stored.host.planned - 1));
+        CHECK(estimate_of(solver, op, 0).vectors == stored.vectors - 1);
+        const selig_root *root = selig_result_root(solve(op, solver), 0);
+        CHECK_CLOSE(root->energy, expected->energy, 1e-9);
+        CHECK_CLOSE(root->residual, expected->residual, 1e-9);
+    }
+}
+
+static void only_the_least_space_may_fill_the_node(selig_context *context)
+{
+    selig_operator *op = new_hamiltonian(context, model_random(18, 0, 1), space_full(18, 9, 8));
+    selig_solver *solver = new_solver(context, SELIG_DAVIDSON, 8);
+    for (int ranks = 1; ranks <= 4096; ranks *= 4) {
+        const selig_usage host = estimate_of(solver, op, ranks).host;
+        CHECK(host.planned == host.least || host.planned <= 0.9 * host.limit);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct test tests[] = {
@@ -207,6 +252,8 @@ int main(int argc, char **argv)
         TEST(one_rank_foresees_what_several_find),
         TEST(a_problem_for_a_far_larger_machine_is_estimated),
         TEST(the_space_shrinks_down_to_the_least_and_is_then_refused),
+        TEST(a_computed_diagonal_takes_the_path_of_a_stored_one),
+        TEST(only_the_least_space_may_fill_the_node),
     };
     return run_tests(argc, argv, tests, COUNT(tests));
 }

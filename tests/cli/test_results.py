@@ -24,6 +24,7 @@ class Solve(ProgramTest):
             self.assertEqual((record["orbitals"], record["electrons"]), (12, [4, 4]))
             self.assertGreater(record["vector_bytes"], 0)
             self.assertLessEqual(record["timings"]["products"], record["timings"]["solve"])
+            self.assertTrue(0 < record["timings"]["setup"] < record["timings"]["solve"])
             self.assertNotIn("product_seconds", record)
 
             self.assertEqual(sum(sector["dimension"] for sector in record["sectors"]), 10000)

@@ -60,18 +60,11 @@ static void combine_complex(struct backend *backend, struct vectors source,
     gpu_combine_complex(backend, source, coefficients, keep, target);
 }
 
-static double residual(struct backend *backend, int64_t length, double value, const double *x,
-                       double *r)
+static void residual(struct backend *backend, struct ritz_pair pair, struct divisor divisor,
+                     double *x, double *r, double sums[RESIDUAL_SUMS])
 {
-    ON_DEVICE(x, r);
-    return gpu_residual(backend, length, value, x, r);
-}
-
-static void precondition(struct backend *backend, int64_t length, const double *diagonal,
-                         double shift, double floor, double *x, double *r, double sums[2])
-{
-    ON_DEVICE(diagonal, x, r);
-    gpu_precondition(backend, length, diagonal, shift, floor, x, r, sums);
+    ON_DEVICE(pair.basis.data, pair.images.data, divisor.diagonal, x, r);
+    gpu_residual(backend, pair, divisor, x, r, sums);
 }
 
 static void copy_patches(struct backend *backend, const struct patch *patches, int64_t count,
@@ -161,7 +154,6 @@ __attribute__((constructor)) static void wrap_ops(void)
     checked_ops.gram_complex = gram_complex;
     checked_ops.combine_complex = combine_complex;
     checked_ops.residual = residual;
-    checked_ops.precondition = precondition;
     checked_ops.copy_patches = copy_patches;
     checked_ops.multiply_rows = multiply_rows;
     checked_ops.multiply_bundles = multiply_bundles;

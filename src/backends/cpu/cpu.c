@@ -52,6 +52,12 @@ static void cpu_release(struct backend *backend, void *memory)
     free(memory);
 }
 
+static void *cpu_shrink(struct backend *backend, void *memory, size_t bytes)
+{
+    (void)backend;
+    return realloc(memory, MAX(bytes, 1));
+}
+
 static void cpu_copy(struct backend *backend, const void *source, void *target, size_t bytes)
 {
     (void)backend;
@@ -89,6 +95,7 @@ static const struct backend_ops cpu_ops = {
     .close = cpu_close,
     .allocate = cpu_allocate,
     .release = cpu_release,
+    .shrink = cpu_shrink,
     .allocate_pinned = cpu_allocate,
     .release_pinned = cpu_release,
     .upload = cpu_copy,
@@ -100,7 +107,6 @@ static const struct backend_ops cpu_ops = {
     .gram_complex = cpu_gram_complex,
     .combine_complex = cpu_combine_complex,
     .residual = cpu_residual,
-    .precondition = cpu_precondition,
     .copy_patches = cpu_copy_patches,
     .multiply_rows = cpu_multiply_rows,
     .multiply_bundles = cpu_multiply_bundles,

@@ -43,10 +43,8 @@ void cpu_gram_complex(struct backend *backend, struct vectors left, struct vecto
                       double *products);
 void cpu_combine_complex(struct backend *backend, struct vectors source, const double *coefficients,
                          double keep, struct vectors target);
-double cpu_residual(struct backend *backend, int64_t length, double value, const double *x,
-                    double *r);
-void cpu_precondition(struct backend *backend, int64_t length, const double *diagonal, double shift,
-                      double floor, double *x, double *r, double sums[2]);
+void cpu_residual(struct backend *backend, struct ritz_pair pair, struct divisor divisor, double *x,
+                  double *r, double sums[RESIDUAL_SUMS]);
 
 /* lists.c, */
 void cpu_multiply_stored(struct backend *backend, const struct stored_product *product,

@@ -150,51 +150,54 @@ void cpu_combine_complex(struct backend *backend, struct vectors source, const d
     combine(as_cpu(backend), 2, source, coefficients, keep, target);
 }
 
-double cpu_residual(struct backend *backend, int64_t length, double value, const double *x,
-                    double *r)
+/* The rest of `residual`, for a chunk of a Ritz vector and of its image. */
+static void finish_residual(struct range chunk, const double *vector, const double *image,
+                            double value, struct divisor divisor, double *x, double *r,
+                            double sums[RESIDUAL_SUMS])
 {
-    struct cpu *cpu = as_cpu(backend);
-    double square = 0;
-    if (!cpu_reserve_scratch(cpu, 1))
-        return square;
-    const int parts = cpu_threads_for(cpu, length);
-    FOR_EACH_PART
-    for (int part = 0; part < parts; part++) {
-        const struct range mine = range_part(length, parts, part);
-        double sum = 0;
-#pragma omp simd reduction(+ : sum)
-        for (int64_t k = mine.first; k < mine.first + mine.count; k++) {
-            r[k] -= value * x[k];
-            sum += r[k] * r[k];
-        }
-        *cpu_scratch(cpu, part) = sum;
+    double inverse[CHUNK], r_r = 0, x_r = 0, x_x = 0;
+    if (divisor.diagonal)
+        for (int64_t k = 0; k < chunk.count; k++)
+            inverse[k] = 1 / divisor_of(divisor, divisor.diagonal[chunk.first + k]);
+    else
+        for (int64_t k = 0; k < chunk.count; k++)
+            inverse[k] = 1;
+#pragma omp simd reduction(+ : r_r, x_r, x_x)
+    for (int64_t k = 0; k < chunk.count; k++) {
+        const double residual = image[k] - value * vector[k], divided = vector[k] * inverse[k];
+        x[chunk.first + k] = divided;
+        r[chunk.first + k] = residual * inverse[k];
+        r_r += residual * residual;
+        x_r += divided * residual;
+        x_x += divided * vector[k];
     }
-    add_partial_sums(cpu, parts, 1, &square);
-    return square;
+    sums[SUM_R_R] += r_r;
+    sums[SUM_X_R] += x_r;
+    sums[SUM_X_X] += x_x;
 }
 
-void cpu_precondition(struct backend *backend, int64_t length, const double *diagonal, double shift,
-                      double floor, double *x, double *r, double sums[2])
+void cpu_residual(struct backend *backend, struct ritz_pair pair, struct divisor divisor, double *x,
+                  double *r, double sums[RESIDUAL_SUMS])
 {
     struct cpu *cpu = as_cpu(backend);
-    sums[0] = sums[1] = 0;
-    if (!cpu_reserve_scratch(cpu, 2))
+    memset(sums, 0, sizeof *sums * RESIDUAL_SUMS);
+    if (!cpu_reserve_scratch(cpu, RESIDUAL_SUMS))
         return;
+    const int64_t length = pair.basis.length;
     const int parts = cpu_threads_for(cpu, length);
     FOR_EACH_PART
     for (int part = 0; part < parts; part++) {
         const struct range mine = range_part(length, parts, part);
-        double with_r = 0, with_x = 0;
-#pragma omp simd reduction(+ : with_r, with_x)
-        for (int64_t k = mine.first; k < mine.first + mine.count; k++) {
-            const double gap = fabs(diagonal[k] - shift), inverse = 1 / MAX(gap, floor);
-            r[k] *= inverse;
-            with_r += x[k] * r[k];
-            with_x += x[k] * x[k] * inverse;
-            x[k] *= inverse;
+        double *own = memset(cpu_scratch(cpu, part), 0, sizeof *sums * RESIDUAL_SUMS);
+        for (int64_t k = mine.first, end = k + mine.count; k < end; k += CHUNK) {
+            const struct range chunk = {k, MIN(CHUNK, end - k)};
+            double vector[CHUNK] = {0}, image[CHUNK] = {0};
+            cpu->kernels->accumulate(chunk.count, pair.basis.data + k, length, pair.basis.count,
+                                     pair.coefficients, vector);
+            cpu->kernels->accumulate(chunk.count, pair.images.data + k, length, pair.images.count,
+                                     pair.coefficients, image);
+            finish_residual(chunk, vector, image, pair.value, divisor, x, r, own);
         }
-        cpu_scratch(cpu, part)[0] = with_r;
-        cpu_scratch(cpu, part)[1] = with_x;
     }
-    add_partial_sums(cpu, parts, 2, sums);
+    add_partial_sums(cpu, parts, RESIDUAL_SUMS, sums);
 }

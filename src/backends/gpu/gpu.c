@@ -174,7 +174,6 @@ const struct backend_ops gpu_ops = {
     .gram_complex = gpu_gram_complex,
     .combine_complex = gpu_combine_complex,
     .residual = gpu_residual,
-    .precondition = gpu_precondition,
     .copy_patches = gpu_copy_patches,
     .multiply_rows = gpu_multiply_rows,
     .multiply_bundles = gpu_multiply_bundles,

@@ -53,10 +53,8 @@ void gpu_gram_complex(struct backend *backend, struct vectors left, struct vecto
                       double *products);
 void gpu_combine_complex(struct backend *backend, struct vectors source, const double *coefficients,
                          double keep, struct vectors target);
-double gpu_residual(struct backend *backend, int64_t length, double value, const double *x,
-                    double *r);
-void gpu_precondition(struct backend *backend, int64_t length, const double *diagonal, double shift,
-                      double floor, double *x, double *r, double sums[2]);
+void gpu_residual(struct backend *backend, struct ritz_pair pair, struct divisor divisor, double *x,
+                  double *r, double sums[RESIDUAL_SUMS]);
 void gpu_copy_patches(struct backend *backend, const struct patch *patches, int64_t count,
                       enum copy_mode mode, double scale, const double *source, double *target);
 

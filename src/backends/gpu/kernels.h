@@ -31,8 +31,7 @@ enum {
     X(add_parts, THREADS)                                                                          \
     X(combine, COMBINE_SHARED)                                                                     \
     X(combine_complex, COMBINE_SHARED)                                                             \
-    X(residual, THREADS)                                                                           \
-    X(precondition, 2 * THREADS)                                                                   \
+    X(residual, (RESIDUAL_SUMS * THREADS))                                                         \
     X(copy_patches, SHARED_SQUARE)                                                                 \
     X(pack_rows, SHARED_SQUARE)                                                                    \
     X(multiply_rows, SHARED_SQUARE)                                                                \
@@ -83,17 +82,8 @@ struct combine_arguments {
 };
 
 struct residual_arguments {
-    int64_t length;
-    double value;
-    const double *x;
-    double *r;
-    struct reduction out;
-};
-
-struct precondition_arguments {
-    int64_t length;
-    const double *diagonal;
-    double shift, floor;
+    struct ritz_pair pair; /* with its coefficients on the device */
+    struct divisor divisor;
     double *x, *r;
     struct reduction out;
 };

@@ -66,24 +66,21 @@ void gpu_gram_complex(struct backend *backend, struct vectors left, struct vecto
     finish_reduction(gpu, reduction, count, products);
 }
 
-double gpu_residual(struct backend *backend, int64_t length, double value, const double *x,
-                    double *r)
+void gpu_residual(struct backend *backend, struct ritz_pair pair, struct divisor divisor, double *x,
+                  double *r, double sums[RESIDUAL_SUMS])
 {
     struct gpu *gpu = as_gpu(backend);
-    double square;
-    const struct reduction reduction = start_reduction(gpu, length, 1, &square);
-    LAUNCH(gpu, residual, reduction.parts, length, value, x, r, reduction);
-    finish_reduction(gpu, reduction, 1, &square);
-    return square;
-}
-
-void gpu_precondition(struct backend *backend, int64_t length, const double *diagonal, double shift,
-                      double floor, double *x, double *r, double sums[2])
-{
-    struct gpu *gpu = as_gpu(backend);
-    const struct reduction reduction = start_reduction(gpu, length, 2, sums);
-    LAUNCH(gpu, precondition, reduction.parts, length, diagonal, shift, floor, x, r, reduction);
-    finish_reduction(gpu, reduction, 2, sums);
+    const int64_t count = pair.basis.count;
+    struct reduction reduction = start_reduction(gpu, pair.basis.length, RESIDUAL_SUMS, sums);
+    /* The coefficients follow the partial sums and their totals. */
+    const int64_t taken = RESIDUAL_SUMS * (reduction.parts + 1);
+    if (reduction.parts == 0 || !gpu_reserve(gpu, taken + count))
+        return;
+    reduction.partial = gpu->workspace;
+    gpu_post(gpu, pair.coefficients, gpu->workspace + taken, sizeof(double) * count);
+    pair.coefficients = gpu->workspace + taken;
+    LAUNCH(gpu, residual, reduction.parts, pair, divisor, x, r, reduction);
+    finish_reduction(gpu, reduction, RESIDUAL_SUMS, sums);
 }
 
 /* A job takes whole numbers of `width` doubles. */

@@ -148,35 +148,29 @@ KERNEL_CODE void combine_complex_job(const struct combine_complex_arguments *a, 
 
 KERNEL_CODE void residual_job(const struct residual_arguments *a, struct job job)
 {
+    const int64_t length = a->pair.basis.length;
     FOR_ITEMS (item, job, THREADS) {
-        double sum = 0;
-        FOR_ELEMENTS (k, item, job.index, job.count, a->length) {
-            const double r = a->r[k] - a->value * a->x[k];
-            a->r[k] = r;
-            sum += r * r;
-        }
-        job.shared[item] = sum;
-    }
-    write_parts(job, 1, a->out);
-}
-
-KERNEL_CODE void precondition_job(const struct precondition_arguments *a, struct job job)
-{
-    FOR_ITEMS (item, job, THREADS) {
-        double with_r = 0, with_x = 0;
-        FOR_ELEMENTS (k, item, job.index, job.count, a->length) {
-            const double x = a->x[k], r = a->r[k], above = a->diagonal[k] - a->shift;
-            const double gap = above < 0 ? -above : above;
-            const double inverse = 1 / (gap > a->floor ? gap : a->floor);
+        double sums[RESIDUAL_SUMS] = {0};
+        FOR_ELEMENTS (k, item, job.index, job.count, length) {
+            double x = 0, image = 0;
+            UNROLL
+            for (int64_t i = 0; i < a->pair.basis.count; i++) {
+                x += a->pair.coefficients[i] * a->pair.basis.data[i * length + k];
+                image += a->pair.coefficients[i] * a->pair.images.data[i * length + k];
+            }
+            const double r = image - a->pair.value * x;
+            const double inverse =
+                a->divisor.diagonal ? 1 / divisor_of(a->divisor, a->divisor.diagonal[k]) : 1;
             a->x[k] = x * inverse;
             a->r[k] = r * inverse;
-            with_r += x * r * inverse;
-            with_x += x * x * inverse;
+            sums[SUM_R_R] += r * r;
+            sums[SUM_X_R] += x * inverse * r;
+            sums[SUM_X_X] += x * inverse * x;
         }
-        job.shared[item] = with_r;
-        job.shared[THREADS + item] = with_x;
+        for (int s = 0; s < RESIDUAL_SUMS; s++)
+            job.shared[s * THREADS + item] = sums[s];
     }
-    write_parts(job, 2, a->out);
+    write_parts(job, RESIDUAL_SUMS, a->out);
 }
 
 KERNEL_CODE void put(int mode, double value, double *target)

@@ -1,0 +1,91 @@
+#include "solver/low_block.h"
+
+#include "parallel/shortlist.h"
+#include "solver/projected.h"
+
+/* The payload is element * ranks + owner. */
+static selig_status choose_members(const struct problem *problem, struct shortlist *members)
+{
+    struct team *team = problem->runtime->team;
+    SCOPED_ARENA(scratch, team->report);
+    struct scan scan;
+    TRY(scan_create(&scratch, problem, SCAN_KEYS | SCAN_DIAGONAL, &scan));
+    while (scan.diagonal && scan_next(problem, &scan))
+        for (int64_t i = 0; i < scan.elements.count; i++)
+            shortlist_offer(
+                members, (struct candidate){scan.diagonal[i], scan.keys[i],
+                                            (scan.elements.first + i) * team->size + team->rank});
+    return shortlist_merge(team, members);
+}
+
+static selig_status place_members(struct arena *arena, const struct shortlist *members,
+                                  struct low_block *block)
+{
+    const struct team *team = block->runtime->team;
+    const int64_t width = doubles_in(block->vectors.is_complex, 1);
+    struct patch *places;
+    int64_t owned = 0;
+    ALLOCATE(arena, places, block->size);
+    for (int i = 0; i < block->size; i++) {
+        const int64_t place = members->items[i].payload;
+        if (place % team->size == team->rank)
+            places[owned++] = patch_of_run(i * width, place / team->size * width, width, 1);
+    }
+    TRY(patches_share(arena, block->runtime, places, owned, &block->places));
+    return device_allocate(arena, block->runtime, 2 * width * block->size, &block->staged);
+}
+
+selig_status low_block_create(struct arena *arena, const struct problem *problem, int64_t size,
+                              struct low_block *block)
+{
+    struct team *team = problem->runtime->team;
+    const struct sector *sector = &problem->matrix->sector;
+    SCOPED_ARENA(scratch, team->report);
+    struct shortlist members;
+    TRY(shortlist_create(&scratch, MIN(size, sector->dimension), &members));
+    TRY(choose_members(problem, &members));
+    size = members.count;
+    *block =
+        (struct low_block){.runtime = problem->runtime,
+                           .size = (int)size,
+                           .exact = size == sector->dimension && problem_has_elements(problem)};
+    int64_t *keys;
+    struct scalars matrix;
+    ALLOCATE(&scratch, keys, size);
+    ALLOCATE_SCALARS(&scratch, matrix, sector->is_complex, size * size);
+    ALLOCATE(arena, block->diagonal, size);
+    ALLOCATE(arena, block->values, size);
+    ALLOCATE_SCALARS(arena, block->vectors, sector->is_complex, size * size);
+    for (int64_t i = 0; i < size; i++) {
+        keys[i] = members.items[i].key;
+        block->diagonal[i] = members.items[i].score;
+    }
+    if (size == 0)
+        return SELIG_OK;
+    TRY(place_members(arena, &members, block));
+    if (team->rank == 0)
+        TRY(problem_block(problem, block->size, keys, block->diagonal, matrix));
+    return projected_solve(team, block->size, matrix, block->size, block->values, block->vectors);
+}
+
+selig_status low_block_read(const struct low_block *block, struct span x, struct span y,
+                            struct scalars elements)
+{
+    const struct runtime *runtime = block->runtime;
+    const int64_t length = doubles_in(elements.is_complex, block->size);
+    BACKEND(runtime, zero, block->staged, 2 * length);
+    patches_copy(runtime, block->places, COPY_REVERSE, 1, span_at(x, 0), block->staged);
+    patches_copy(runtime, block->places, COPY_REVERSE, 1, span_at(y, 0), block->staged + length);
+    BACKEND(runtime, download, block->staged, elements.data, sizeof(double) * 2 * length);
+    return space_sum(runtime, elements.data, 2 * length);
+}
+
+void low_block_write(const struct low_block *block, struct scalars elements, enum copy_mode mode,
+                     struct span x)
+{
+    if (block->places.count == 0)
+        return;
+    BACKEND(block->runtime, upload, elements.data, block->staged,
+            sizeof(double) * doubles_in(elements.is_complex, block->size));
+    patches_copy(block->runtime, block->places, mode, 1, block->staged, span_at(x, 0));
+}
