@@ -144,12 +144,19 @@ static struct footprint estimate_tables(const struct product *product,
     return tables;
 }
 
-/* The last rank has the most rows of every block. */
+/* Some rank at which a block's leftover rows begin has as much as any. */
 static struct partition fullest_share(const struct product *product, int spin, int label, int ranks)
 {
     const struct partition own = layout_partition(product->connectivity.layout, spin, label);
-    return partition_make(&(struct team){.rank = ranks - 1, .size = ranks}, own.blocks,
-                          own.first_row, own.width);
+    struct team team = {.size = ranks};
+    struct partition fullest = partition_make(&team, own.blocks, own.first_row, own.width);
+    for (int b = 1; b < own.blocks; b++) {
+        team.rank = partition_first_favoured(&fullest, b);
+        const struct partition share = partition_make(&team, own.blocks, own.first_row, own.width);
+        if (partition_length(&share) > partition_length(&fullest))
+            fullest = share;
+    }
+    return fullest;
 }
 
 static struct footprint estimate_sector(const struct product *product,

@@ -52,10 +52,33 @@ selig_status exchange_commit_on_backend(struct arena *arena, const struct runtim
     return exchange_commit(arena, runtime->team, exchange);
 }
 
-/* Each rank starts with another peer, so that none is sent to by all at once. */
-static int peer_at(const struct team *team, int distance)
+enum transfer {
+    TO_HOST,
+    FROM_HOST
+};
+
+/* Between the peers' spans of a buffer and `staged`, which has them back to back. Spans that
+ * adjoin go in one transfer, or else many peers would mean as many calls to the driver. */
+static void transfer_spans(const struct runtime *runtime, enum transfer transfer,
+                           const struct range *spans, double *buffer, double *staged)
 {
-    return (team->rank + team->size + distance) % team->size;
+    const struct team *team = runtime->team;
+    for (int peer = 0; peer < team->size;) {
+        struct range run = {0, 0};
+        for (; peer < team->size; peer++) {
+            const struct range span = spans[peer];
+            if (peer == team->rank || span.count == 0)
+                continue;
+            if (run.count > 0 && span.first != run.first + run.count)
+                break;
+            run = (struct range){span.first - run.count, run.count + span.count};
+        }
+        if (run.count > 0 && transfer == TO_HOST)
+            BACKEND(runtime, download, buffer + run.first, staged, WORD * run.count);
+        else if (run.count > 0)
+            BACKEND(runtime, upload, staged, buffer + run.first, WORD * run.count);
+        staged += run.count;
+    }
 }
 
 static selig_status start_receiving(struct team *team, struct exchange *exchange, int peer,
@@ -87,28 +110,31 @@ static selig_status start_messages(const struct runtime *runtime, struct exchang
 {
     struct team *team = runtime->team;
     double *staged = exchange->staged;
-    for (int distance = 1; distance < team->size; distance++) {
-        const int peer = peer_at(team, -distance);
+    for (int peer = 0; peer < team->size; peer++) {
         const struct range span = exchange->arriving[peer];
-        if (span.count == 0)
+        if (peer == team->rank || span.count == 0)
             continue;
         TRY(start_receiving(team, exchange, peer, staged ? staged : exchange->incoming + span.first,
                             span.count));
         if (staged)
             staged += span.count;
     }
+    if (staged)
+        transfer_spans(runtime, TO_HOST, sent, (double *)outgoing, staged);
+
+    /* Each rank starts with another peer, so that none is sent to by all at once. */
+    int64_t place = 0;
+    for (int peer = 0; peer < team->rank; peer++)
+        place += sent[peer].count;
     for (int distance = 1; distance < team->size; distance++) {
-        const int peer = peer_at(team, distance);
+        const int peer = (team->rank + distance) % team->size;
         const struct range span = sent[peer];
-        if (span.count == 0)
-            continue;
-        const double *words = (const double *)outgoing + span.first;
-        if (staged) {
-            BACKEND(runtime, download, words, staged, WORD * span.count);
-            words = staged;
-            staged += span.count;
-        }
-        TRY(start_sending(team, exchange, peer, words, span.count));
+        place = peer == 0 ? 0 : place;
+        if (span.count > 0)
+            TRY(start_sending(team, exchange, peer,
+                              staged ? staged + place : (const double *)outgoing + span.first,
+                              span.count));
+        place += span.count;
     }
     return SELIG_OK;
 }
@@ -142,13 +168,7 @@ selig_status exchange_start(const struct runtime *runtime, struct exchange *exch
 
 static void unstage(const struct runtime *runtime, struct exchange *exchange)
 {
-    const double *staged = exchange->staged;
-    for (int distance = 1; distance < runtime->team->size; distance++) {
-        const struct range span = exchange->arriving[peer_at(runtime->team, -distance)];
-        if (span.count > 0)
-            BACKEND(runtime, upload, staged, exchange->incoming + span.first, WORD * span.count);
-        staged += span.count;
-    }
+    transfer_spans(runtime, FROM_HOST, exchange->arriving, exchange->incoming, exchange->staged);
     staging_give_back(runtime->staging, exchange->staged);
     exchange->staged = NULL;
 }

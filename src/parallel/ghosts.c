@@ -60,6 +60,35 @@ static selig_status swap_requests(struct arena *scratch, const struct runtime *r
     return exchange_on_host(runtime, asking, requests, *lent_rows);
 }
 
+/* A row's first borrower is in the first wave, its second in the second, and so on. */
+static selig_status sort_into_waves(struct arena *arena, const struct runtime *runtime,
+                                    const struct patch *by_peer, int64_t count,
+                                    struct ghosts *ghosts)
+{
+    SCOPED_ARENA(scratch, arena->report);
+    struct keyed *sorted;
+    ALLOCATE(&scratch, sorted, count);
+    for (int64_t i = 0; i < count; i++)
+        sorted[i] = (struct keyed){by_peer[i].source, i};
+    TRY(sort_keyed(arena->report, sorted, count));
+    for (int64_t i = 0; i < count; i++) {
+        const bool again =
+            i > 0 && by_peer[sorted[i].value].source == by_peer[sorted[i - 1].value].source;
+        sorted[i].key = again ? sorted[i - 1].key + 1 : 0;
+    }
+    TRY(sort_keyed(arena->report, sorted, count));
+
+    struct patch *lent;
+    ghosts->waves = count > 0 ? (int64_t)sorted[count - 1].key + 1 : 0;
+    ALLOCATE(arena, lent, count);
+    ALLOCATE(arena, ghosts->wave_start, ghosts->waves + 1);
+    for (int64_t i = 0; i < count; i++) {
+        lent[i] = by_peer[sorted[i].value];
+        ghosts->wave_start[sorted[i].key + 1] = i + 1;
+    }
+    return patches_share(arena, runtime, lent, count, &ghosts->lent);
+}
+
 selig_status ghosts_create(struct arena *arena, const struct runtime *runtime,
                            const struct partition *partition, const bool *wanted,
                            struct ghosts *ghosts)
@@ -67,21 +96,21 @@ selig_status ghosts_create(struct arena *arena, const struct runtime *runtime,
     const struct team *team = runtime->team;
     *ghosts = (struct ghosts){0};
     ALLOCATE(arena, ghosts->offset, partition->first_row[partition->blocks]);
-    ALLOCATE(arena, ghosts->first_lent, team->size + 1);
     TRY(exchange_create(arena, team, &ghosts->exchange));
 
     SCOPED_ARENA(scratch, arena->report);
     struct exchange asking;
-    int64_t *requests, *lent_rows;
+    int64_t *requests, *first_lent, *lent_rows;
+    ALLOCATE(&scratch, first_lent, team->size + 1);
     TRY(exchange_create(&scratch, team, &asking));
     TRY(list_requests(&scratch, partition, wanted, ghosts, &asking, &requests));
-    TRY(swap_requests(&scratch, runtime, &asking, requests, ghosts->first_lent, &lent_rows));
+    TRY(swap_requests(&scratch, runtime, &asking, requests, first_lent, &lent_rows));
 
     struct patch *lent;
-    ALLOCATE(arena, lent, ghosts->first_lent[team->size]);
+    ALLOCATE(&scratch, lent, first_lent[team->size]);
     for (int peer = 0; peer < team->size; peer++) {
         const int64_t first = ghosts->lent_length;
-        for (int64_t i = ghosts->first_lent[peer]; i < ghosts->first_lent[peer + 1]; i++) {
+        for (int64_t i = first_lent[peer]; i < first_lent[peer + 1]; i++) {
             lent[i] = patch_of_run(partition_offset_of(partition, (int32_t)lent_rows[i]),
                                    ghosts->lent_length, row_width(partition, lent_rows[i]), 1);
             ghosts->lent_length += lent[i].columns;
@@ -89,7 +118,7 @@ selig_status ghosts_create(struct arena *arena, const struct runtime *runtime,
         ghosts->exchange.sent[peer] = (struct range){first, ghosts->lent_length - first};
     }
     TRY(exchange_commit_on_backend(arena, runtime, &ghosts->exchange));
-    return patches_share(arena, runtime, lent, ghosts->first_lent[team->size], &ghosts->lent);
+    return sort_into_waves(arena, runtime, lent, first_lent[team->size], ghosts);
 }
 
 selig_status ghosts_start_fetch(const struct runtime *runtime, struct ghosts *ghosts,
@@ -109,9 +138,8 @@ selig_status ghosts_finish_return(const struct runtime *runtime, struct ghosts *
                                   const double *lent, double *own)
 {
     TRY(exchange_finish(runtime, &ghosts->exchange));
-    /* One call a peer, because two peers may add to the same row. */
-    for (const int64_t *first = ghosts->first_lent;
-         first < ghosts->first_lent + runtime->team->size; first++)
+    for (const int64_t *first = ghosts->wave_start; first < ghosts->wave_start + ghosts->waves;
+         first++)
         patches_copy(runtime, (struct patches){ghosts->lent.items + first[0], first[1] - first[0]},
                      COPY_ADD | COPY_REVERSE, 1, lent, own);
     return SELIG_OK;

@@ -8,8 +8,9 @@
 
 struct ghosts {
     int64_t *offset;     /* of each wanted row, for rows_at(); by row number */
-    struct patches lent; /* this rank's rows that others want, peer after peer */
-    int64_t *first_lent; /* by peer */
+    struct patches lent; /* this rank's rows that others want, in waves that hold no row twice */
+    int64_t *wave_start;
+    int64_t waves;
     struct exchange exchange;
     int64_t lent_length, ghost_length; /* of the buffers that it needs */
 };

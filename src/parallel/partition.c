@@ -1,5 +1,20 @@
 #include "parallel/partition.h"
 
+static int64_t rows_before(const struct partition *partition, int block, int64_t rank)
+{
+    const int64_t height = partition_height(partition, block), ranks = partition->ranks;
+    const struct range favoured = {partition_first_favoured(partition, block), height % ranks};
+    const int64_t wrapped = MAX(favoured.first + favoured.count - ranks, 0);
+    return height / ranks * rank + range_overlap(favoured, (struct range){0, rank}).count +
+           MIN(wrapped, rank);
+}
+
+struct range partition_rows_of(const struct partition *partition, int block, int rank)
+{
+    const int64_t first = rows_before(partition, block, rank);
+    return (struct range){first, rows_before(partition, block, rank + INT64_C(1)) - first};
+}
+
 struct partition partition_make(const struct team *team, int blocks, const int32_t *first_row,
                                 const int32_t *width)
 {
@@ -25,8 +40,10 @@ int partition_owner_of(const struct partition *partition, int32_t row)
 {
     const int block = partition_block_of(partition, row);
     const int64_t within = row - partition->first_row[block];
-    /* The last rank whose first row, floor(height * rank / ranks), is not beyond this one. */
-    return (int)(((within + 1) * partition->ranks - 1) / partition_height(partition, block));
+    int owner = 0; /* the last rank whose first row is not beyond this one */
+    for (int rest = partition->ranks; rest > 1; rest -= rest / 2)
+        owner += rows_before(partition, block, owner + rest / 2) <= within ? rest / 2 : 0;
+    return owner;
 }
 
 int64_t partition_offset_of(const struct partition *partition, int32_t row)

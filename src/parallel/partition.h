@@ -1,6 +1,7 @@
 /*
  * A matrix of dense blocks, split among the ranks by whole rows. Every rank has an equal share of
  * every block, stored block after block, so the work stays balanced whatever the blocks cost.
+ * Leftover rows go round the ranks, each block carrying on where the last one stopped.
  */
 #ifndef SELIG_PARALLEL_PARTITION_H
 #define SELIG_PARALLEL_PARTITION_H
@@ -25,9 +26,22 @@ static inline int32_t partition_height(const struct partition *partition, int bl
     return partition->first_row[block + 1] - partition->first_row[block];
 }
 
-static inline struct range partition_rows_of(const struct partition *partition, int block, int rank)
+/* The rank that gets the first of a block's leftover rows. */
+static inline int partition_first_favoured(const struct partition *partition, int block)
 {
-    return range_part(partition_height(partition, block), partition->ranks, rank);
+    return partition->first_row[block] % partition->ranks;
+}
+
+/* Counted within the block. */
+struct range partition_rows_of(const struct partition *partition, int block, int rank);
+
+/* On all ranks together. */
+static inline double partition_elements(const struct partition *partition)
+{
+    double elements = 0;
+    for (int b = 0; b < partition->blocks; b++)
+        elements += (double)partition_height(partition, b) * partition->width[b];
+    return elements;
 }
 
 /* The elements on this rank. */

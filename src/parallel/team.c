@@ -8,6 +8,7 @@
 
 enum {
     MESSAGE_BYTES = 1 << 30,
+    RELAYING_RANKS = 32,
     SPARSE_CHUNK = 1 << 13
 };
 
@@ -67,8 +68,10 @@ static selig_status place_on_node(struct team *team, MPI_Comm node)
 
 selig_status team_open(MPI_Comm communicator, struct report *report, struct team *team)
 {
-    *team = (struct team){
-        .communicator = MPI_COMM_NULL, .message_bytes = MESSAGE_BYTES, .report = report};
+    *team = (struct team){.communicator = MPI_COMM_NULL,
+                          .message_bytes = MESSAGE_BYTES,
+                          .relaying_ranks = RELAYING_RANKS,
+                          .report = report};
     if (!mpi_is_running())
         return FAIL(report, SELIG_ERROR_MPI, "MPI is not running");
     if (communicator == MPI_COMM_NULL)

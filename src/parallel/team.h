@@ -21,6 +21,7 @@ struct team {
     int node_size;          /* the whole job's ranks there, which share its memory */
     int node_rank;          /* among those */
     int64_t message_bytes;  /* longer messages are cut up, since MPI counts are ints */
+    int relaying_ranks;     /* with fewer, a transpose never takes two legs */
     int64_t received_bytes; /* by point-to-point exchanges so far */
     int64_t received_messages;
     struct {

@@ -1,13 +1,27 @@
-/* The transpose of a partitioned matrix. */
+/*
+ * The transpose of a partitioned matrix.
+ *
+ * Every rank has a piece for every other. Where those are too small to be worth a message each, the
+ * ranks form a grid: pieces go along its rows and then along its columns. That moves twice the
+ * bytes, in about 2 sqrt(ranks) messages a rank.
+ */
 #ifndef SELIG_PARALLEL_TRANSPOSE_H
 #define SELIG_PARALLEL_TRANSPOSE_H
 
 #include "parallel/exchange.h"
 #include "parallel/partition.h"
 
-struct transpose {
-    struct patches packing, own, unpacking;
+/* From the outgoing buffer to the incoming one. */
+struct leg {
+    struct patches packing; /* fills the outgoing buffer first */
+    struct patches kept;    /* what a rank would send to itself */
     struct exchange exchange;
+};
+
+struct transpose {
+    struct patches own, unpacking;
+    struct leg legs[2];
+    int leg_count;
     int64_t outgoing_length, incoming_length; /* of the buffers that it needs */
 };
 

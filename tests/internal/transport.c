@@ -55,6 +55,16 @@ static void messages_cut_into_pieces_give_the_same(selig_context *context)
     check_problems(context);
 }
 
+static void transposes_in_two_legs_give_the_same(selig_context *context)
+{
+    if (world_size() != 6)
+        return; /* the other counts are prime, and make no grid */
+    const int64_t directly = bytes_for_one_product(context);
+    context->team.relaying_ranks = 1;
+    CHECK(bytes_for_one_product(context) > directly);
+    check_problems(context);
+}
+
 static int apply_diagonal(const double *x, double *y, void *user)
 {
     (void)user;
@@ -66,6 +76,7 @@ static int apply_diagonal(const double *x, double *y, void *user)
 static void a_backend_with_its_own_copies_gives_the_same(selig_context *context)
 {
     context->runtime.backend->host_memory = false;
+    context->team.relaying_ranks = 1;
     context->runtime.ghost_floor = 0;
     MUST(staging_open(&context->backends, &context->runtime));
     check_problems(context);
@@ -77,6 +88,7 @@ int main(int argc, char **argv)
 {
     const struct test tests[] = {TEST(rows_fetched_in_rounds_give_the_same),
                                  TEST(messages_cut_into_pieces_give_the_same),
+                                 TEST(transposes_in_two_legs_give_the_same),
                                  TEST(a_backend_with_its_own_copies_gives_the_same)};
     return run_tests(argc, argv, tests, COUNT(tests));
 }
