@@ -1,16 +1,17 @@
-"""Write benchmark cases into a folder, with PySCF: python generate.py FOLDER"""
+"""Write benchmark cases into a folder, with PySCF: python generate.py FOLDER [selected|full]"""
 
 import sys
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from pyscf import gto, scf
+from pyscf import ao2mo, gto, scf
 from pyscf.fci import cistring
 from pyscf.tools import fcidump
 
 WATER = "O 0 0 0.1173; H 0 0.7572 -0.4692; H 0 -0.7572 -0.4692"
 NITROGEN = "N 0 0 0; N 0 0 1.098"
+FULL_ORBITALS, FULL_ELECTRONS = 14, (10, 14)
 
 
 def write_molecule(path: Path, geometry: str, basis: str) -> tuple[int, NDArray[np.int64]]:
@@ -28,7 +29,7 @@ def write_strings(path: Path, orbitals: int, strings: NDArray[np.int64]) -> None
     path.write_text("".join(f"{string:0{orbitals}b}\n" for string in np.sort(strings)))
 
 
-def main(folder: Path) -> None:
+def write_selected(folder: Path) -> None:
     orbitals, strings = write_molecule(folder / "water.fcidump", WATER, "cc-pvdz")
     write_strings(folder / "water-600.txt", orbitals, strings[:600])
     write_strings(folder / "water-4000.txt", orbitals, strings[:4000])
@@ -40,5 +41,19 @@ def main(folder: Path) -> None:
     write_strings(folder / "nitrogen-600.txt", orbitals, strings[:600])
 
 
+def write_full(folder: Path) -> None:
+    """Every string, for a chain of hydrogen atoms that is shaken out of all symmetry."""
+    shaking = np.random.default_rng(1).uniform(-0.3, 0.3, (FULL_ORBITALS, 3))
+    atoms = [("H", (x, y, z + 1.2 * i)) for i, (x, y, z) in enumerate(shaking)]
+    field = scf.RHF(gto.M(atom=atoms, basis="sto-3g", verbose=0)).run()
+    one_body = field.mo_coeff.T @ field.get_hcore() @ field.mo_coeff
+    two_body = ao2mo.full(field.mol, field.mo_coeff)
+    for electrons in FULL_ELECTRONS:
+        stem = folder / f"cas-{electrons}e"
+        fcidump.from_integrals(f"{stem}.fcidump", one_body, two_body, FULL_ORBITALS, electrons)
+        strings = cistring.make_strings(range(FULL_ORBITALS), electrons // 2)
+        write_strings(Path(f"{stem}-{FULL_ORBITALS}o.txt"), FULL_ORBITALS, strings)
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    (write_full if sys.argv[2:] == ["full"] else write_selected)(Path(sys.argv[1]))

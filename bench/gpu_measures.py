@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from cases import BenchmarkError, Case
+from cases import ENERGY_AGREEMENT, TOLERANCE, BenchmarkError, Case
 from gpu_model import Model
-from measures import ENERGY_AGREEMENT, TOLERANCE, Row
+from report import Row
 from runners import Record, Selig, execute
 
 # GB/s and vector FP64 GFLOP/s from the makers' data sheets, by the name that the driver gives.

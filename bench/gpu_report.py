@@ -14,8 +14,7 @@ from pathlib import Path
 from cases import BenchmarkError, Case
 from gpu_measures import SECTIONS, Node
 from gpu_model import Model
-from measures import Row
-from report import describe_machine, markdown_table
+from report import Row, describe_machine, markdown_table
 from run import positive
 from runners import Record, Selig, execute
 

@@ -1,66 +1,170 @@
-"""The measures. Each turns one case into one row of its table."""
+"""The measures. Each turns one case into rows of its table."""
 
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
-from cases import BenchmarkError, Case
-from runners import Pyscf, Record, Selig
+from cases import TOLERANCE, Case, check_energy
+from report import Row, format_cell
+from rivals import AT_LEAST, PEERS, SCALED, Outcome, Rivals, Time
+from runners import Record, Selig
 
-Row = dict[str, str | int | float]
-
-TOLERANCE = 1e-6
-ENERGY_AGREEMENT = 2e-8
 TRAFFIC_RANKS = 32
-SOLVE_ROUNDS = 3
+FULL_REPEATS = 3  # these products take seconds
+ROUNDS = range(3, 12, 2)  # odd, for a median; more of them while they are short
+ROUNDS_SECONDS = 2.0
+REFERENCE = ("--sector", "reference")
+TIMES = "\N{MULTIPLICATION SIGN}"
 
 
 @dataclass(frozen=True)
 class Setup:
     selig: Selig
-    pyscf: Pyscf
+    rivals: Rivals
     repeats: int
-    pyscf_repeats: int
 
-    def time_product(self, case: Case, ranks: int = 1) -> Record:
-        return self.selig.run("bench", case, "--repeats", str(self.repeats), ranks=ranks)
+    def on_one_core(self) -> "Setup":
+        return replace(self, selig=replace(self.selig, cores=1))
 
-    def solve_reference(self, case: Case, *flags: str, timing: str = "solve") -> Record:
-        """Of several runs, the one with the median time."""
-        flags = ("--sector", "reference", "--tol", str(TOLERANCE), *flags)
-        records = [self.selig.run("solve", case, *flags) for _ in range(SOLVE_ROUNDS)]
-        return sorted(records, key=lambda record: record["timings"][timing])[SOLVE_ROUNDS // 2]
+    def multiply(self, case: Case, *flags: str, ranks: int = 1) -> Record:
+        record = self.selig.run("bench", case, "--repeats", str(self.repeats), *flags, ranks=ranks)
+        return record | {"seconds": record["product_seconds"]}
+
+    def solve(self, case: Case, *flags: str, ranks: int = 1) -> Record:
+        """Its `seconds` run from reading the files to the energy, as a peer's do."""
+        record = self.selig.run("solve", case, "--tol", str(TOLERANCE), *flags, ranks=ranks)
+        seconds = record["timings"]["read"] + record["timings"]["solve"]
+        return record | {"seconds": seconds, "energy": record["energies"][0]}
 
 
-def measure_product(setup: Setup, case: Case) -> Row:
-    own = setup.time_product(case)
-    peer = setup.pyscf.run("product", case, setup.pyscf_repeats)
-    if own["dimension"] != peer["dimension"]:
-        raise BenchmarkError(f"{own['dimension']} determinants, but PySCF has {peer['dimension']}")
-    return {
+def medians(*runs: Callable[[], Record]) -> list[Record]:
+    """The median record of each run. They take turns, so that a slow spell meets them all."""
+    rounds: list[list[Record]] = []
+    deadline = time.perf_counter() + ROUNDS_SECONDS * len(runs)
+    for count in ROUNDS:
+        rounds += [[run() for run in runs] for _ in range(count - len(rounds))]
+        if time.perf_counter() > deadline:
+            break
+    ranked = (sorted(records, key=lambda r: r["seconds"]) for records in zip(*rounds, strict=True))
+    return [records[len(rounds) // 2] for records in ranked]
+
+
+def marked(taken: Time | None, unit: float = 1) -> str | float:
+    if taken is None:
+        return "-"
+    figure = taken.seconds / unit
+    return taken.mark + format_cell("", figure) if taken.mark else figure
+
+
+def against(own: float, peers: dict[str, Time | None]) -> Row:
+    times: Row = {f"{name} (s)": marked(taken) for name, taken in peers.items()}
+    return times | {f"{TIMES} {name}": marked(taken, own) for name, taken in peers.items()}
+
+
+def solve_with_peers(setup: Setup, case: Case, energy: float) -> dict[str, Outcome]:
+    outcomes = {PEERS[peer].title: setup.rivals.solve(peer, case) for peer in setup.rivals.names}
+    for name, outcome in outcomes.items():
+        check_energy(energy, outcome.rehearsed_energy, f"the rehearsal of {name}")
+        if outcome.energy is not None:
+            check_energy(energy, outcome.energy, name)
+    return outcomes
+
+
+def measure_product(setup: Setup, case: Case) -> Iterator[Row]:
+    (own,) = medians(partial(setup.multiply, case))
+    peers = solve_with_peers(setup, case, setup.solve(case, *REFERENCE)["energy"])
+    yield {
         "determinants": own["dimension"],
-        "kernels": own["kernels"],
-        "Selig (s)": own["product_seconds"],
-        "PySCF's BLAS": peer["blas"],
-        "PySCF (s)": peer["product_seconds"],
-        "times faster": peer["product_seconds"] / own["product_seconds"],
+        "Selig (s)": own["seconds"],
+        **against(own["seconds"], {name: peer.product for name, peer in peers.items()}),
     }
 
 
-def measure_ranks(setup: Setup, case: Case) -> Row:
+def measure_full(setup: Setup, case: Case) -> Iterator[Row]:
+    own = replace(setup, repeats=min(setup.repeats, FULL_REPEATS)).multiply(case)
+    yield {
+        "determinants": own["dimension"],
+        "Selig (s)": own["seconds"],
+        **against(own["seconds"], {"PySCF": Time(setup.rivals.time_full_product(case))}),
+    }
+
+
+def measure_solve(setup: Setup, case: Case) -> Iterator[Row]:
+    (own,) = medians(partial(setup.solve, case, *REFERENCE))
+    peers = solve_with_peers(setup, case, own["energy"])
+    yield {
+        "energy": own["energy"],
+        "products": own["products"],
+        "Selig (s)": own["seconds"],
+        "its process (s)": own["process_seconds"],
+        **against(own["seconds"], {name: peer.solve for name, peer in peers.items()}),
+    }
+
+
+def measure_peers(setup: Setup, case: Case) -> Iterator[Row]:
+    energy = setup.solve(case, *REFERENCE)["energy"]
+    for name, peer in solve_with_peers(setup, case, energy).items():
+        yield {
+            "peer": name,
+            "H": peer.storage,
+            "set-up (s)": "unfinished" if peer.setup is None else peer.setup,
+            "products": peer.products,
+            "timed": peer.timed_products,
+            "energy": "not compared" if peer.energy is None else peer.energy,
+            "peak resident (GB)": peer.peak_bytes / 1e9,
+        }
+
+
+def measure_search(setup: Setup, case: Case) -> Iterator[Row]:
+    one, every = medians(partial(setup.solve, case, *REFERENCE), partial(setup.solve, case))
+    check_energy(every["energy"], min(every["energy"], one["energy"]), "--sector reference")
+    yield {
+        "sectors": len(every["sectors"]),
+        "reference (s)": one["seconds"],
+        "search (s)": every["seconds"],
+        "time ratio": every["seconds"] / one["seconds"],
+        "reference products": one["products"],
+        "search products": every["products"],
+        "product ratio": every["products"] / one["products"],
+    }
+
+
+def measure_kernels(setup: Setup, case: Case) -> Iterator[Row]:
+    best = setup.selig.run("bench", case, "--repeats", "1")["kernels"]
+    if best != "avx512":
+        yield {"best kernels": best, "AVX2's share of the speed": "not available: no AVX-512"}
+        return
+    narrow, wide = medians(*(partial(setup.multiply, case, "--kernels", k) for k in ("avx2", best)))
+    yield {
+        "AVX2 (s)": narrow["seconds"],
+        "AVX-512 (s)": wide["seconds"],
+        "AVX2's share of the speed": wide["seconds"] / narrow["seconds"],
+    }
+
+
+def measure_ranks(setup: Setup, case: Case) -> Iterator[Row]:
     cores = setup.selig.cores
-    threaded = setup.time_product(case)["product_seconds"]
-    distributed = setup.time_product(case, ranks=cores)["product_seconds"]
-    return {
-        f"1 rank of {cores} threads (s)": threaded,
-        f"{cores} ranks of 1 thread (s)": distributed,
-        "ratio": distributed / threaded,
-    }
+    for name, run, flags in ("one H x", Setup.multiply, ()), ("solve", Setup.solve, REFERENCE):
+        alone, threads, ranks = medians(
+            partial(run, setup.on_one_core(), case, *flags),
+            partial(run, setup, case, *flags),
+            partial(run, setup, case, *flags, ranks=cores),
+        )
+        yield {
+            "work": name,
+            "one core (s)": alone["seconds"],
+            f"{cores} threads (s)": threads["seconds"],
+            f"{cores} ranks (s)": ranks["seconds"],
+            "threads' speed-up": alone["seconds"] / threads["seconds"],
+            "ranks' speed-up": alone["seconds"] / ranks["seconds"],
+        }
 
 
-def measure_traffic(setup: Setup, case: Case) -> Row:
+def measure_traffic(setup: Setup, case: Case) -> Iterator[Row]:
     record = setup.selig.run("bench", case, "--repeats", "1", ranks=TRAFFIC_RANKS)
-    return {
+    yield {
         "ranks": TRAFFIC_RANKS,
         "received (MB)": record["received_bytes"] / 1e6,
         "received (shares)": record["received_shares"],
@@ -68,14 +172,16 @@ def measure_traffic(setup: Setup, case: Case) -> Row:
     }
 
 
-def measure_rdm(setup: Setup, case: Case) -> Row:
-    whole_product = setup.time_product(case)["product_seconds"]
-    with tempfile.TemporaryDirectory() as scratch:
-        flags = ("--rdm", "2", "--rdm-prefix", f"{scratch}/state")
-        record = setup.solve_reference(case, *flags, timing="rdm2_sum")
-    seconds = record["timings"]["rdm2_sum"]
+def measure_rdm(setup: Setup, case: Case) -> Iterator[Row]:
+    def write_rdm() -> Record:
+        with tempfile.TemporaryDirectory() as scratch:
+            record = setup.solve(case, *REFERENCE, "--rdm", "2", "--rdm-prefix", f"{scratch}/state")
+        return record | {"seconds": record["timings"]["rdm2_sum"]}
+
+    product, record = medians(partial(setup.multiply, case), write_rdm)
+    seconds, whole_product = record["seconds"], product["seconds"]
     sector_product = record["timings"]["products"] / record["products"]
-    return {
+    yield {
         "2-RDM (s)": seconds,
         "whole-basis H x (s)": whole_product,
         "in those": seconds / whole_product,
@@ -84,33 +190,23 @@ def measure_rdm(setup: Setup, case: Case) -> Row:
     }
 
 
-def measure_solve(setup: Setup, case: Case) -> Row:
-    own = setup.solve_reference(case)
-    plain = setup.solve_reference(case, "--symmetry-threshold", "off")
-    peer = setup.pyscf.run("solve", case, TOLERANCE)
-    if not peer["residual"] <= TOLERANCE:
-        raise BenchmarkError(f"PySCF stopped at a residual of {peer['residual']:.2e}")
-    energy = own["energies"][0]
-    for name, other in ("PySCF", peer["energy"]), ("symmetry off", plain["energies"][0]):
-        if not abs(other - energy) <= ENERGY_AGREEMENT:
-            raise BenchmarkError(f"the energy is {energy:.10f}, but {other:.10f} with {name}")
-    return {
-        "energy": energy,
-        "products": own["products"],
-        "PySCF's products": peer["products"],
-        "time (s)": own["timings"]["solve"],
-        "PySCF (s)": peer["seconds"],
-        "symmetry off (s)": plain["timings"]["solve"],
-        "time ratio": own["timings"]["solve"] / plain["timings"]["solve"],
+def measure_symmetry(setup: Setup, case: Case) -> Iterator[Row]:
+    solve = partial(setup.solve, case, *REFERENCE)
+    own, plain = medians(solve, partial(solve, "--symmetry-threshold", "off"))
+    check_energy(own["energy"], plain["energy"], "symmetry off")
+    yield {
+        "with symmetry (s)": own["seconds"],
+        "symmetry off (s)": plain["seconds"],
+        "time ratio": own["seconds"] / plain["seconds"],
         "vectors (MB)": own["vector_bytes"] / 1e6,
         "symmetry off (MB)": plain["vector_bytes"] / 1e6,
         "memory ratio": own["vector_bytes"] / plain["vector_bytes"],
     }
 
 
-def measure_scale(setup: Setup, case: Case) -> Row:
+def measure_scale(setup: Setup, case: Case) -> Iterator[Row]:
     record = setup.selig.run("solve", case)
-    return {
+    yield {
         "determinants": record["dimension"],
         "energy": record["energies"][0],
         "products": record["products"],
@@ -123,32 +219,58 @@ def measure_scale(setup: Setup, case: Case) -> Row:
 @dataclass(frozen=True)
 class Measure:
     title: str
-    take: Callable[[Setup, Case], Row]
+    take: Callable[[Setup, Case], Iterator[Row]]
     usual_cases: tuple[str, ...]  # among the published inputs, then among the generated ones
+    note: str = ""
     by_default: bool = True
 
+
+ALL_CASES = (
+    *("h2o-1em3", "n2-pvdz-noisy", "fe2s2-1000", "n2-1em4", "h2o-1em4"),
+    *("water-noisy", "nitrogen-600", "water-600"),
+)
+ONE_CASE = ("h2o-1em4", "water-600")
 
 MEASURES = {
     "product": Measure(
         "One H x, for a dense random x on the whole basis",
         measure_product,
-        (
-            *("h2o-1em3", "n2-pvdz-noisy", "fe2s2-1000", "n2-1em4", "h2o-1em4"),
-            *("water-noisy", "nitrogen-600", "water-600"),
-        ),
+        ALL_CASES,
+        "A peer's time is the median over the products of its solve, so Fulqrum's is with H\n"
+        "stored, if that fits. -: stopped by --timeout in its set-up.",
     ),
-    "ranks": Measure("One H x: ranks against threads", measure_ranks, ("h2o-1em4", "water-600")),
-    "traffic": Measure(
-        "The most that a rank receives in one H x", measure_traffic, ("h2o-1em4", "water-600")
-    ),
-    "rdm": Measure(
-        "The spin-summed 2-RDM, and its cost in products", measure_rdm, ("h2o-1em4", "water-600")
+    "full": Measure(
+        "One H x on a full CAS without symmetry, against pyscf.fci.direct_spin1",
+        measure_full,
+        ("cas-10e-14o", "cas-14e-14o"),
+        "The two products of one random x agree to 1e-10.",
     ),
     "solve": Measure(
-        f"A solve with --sector reference, to a residual of {TOLERANCE:g}",
+        f"From the files to the energy, with --sector reference, to a residual of {TOLERANCE:g}",
         measure_solve,
-        ("n2-1em4", "h2o-1em4", "nitrogen-600", "water-600"),
+        ALL_CASES,
+        f"{SCALED}: scaled, as its set-up plus its count of products times its median product.\n"
+        f"{AT_LEAST}: stopped by --timeout in its set-up.\n"
+        "The energy of a marked solve was not compared.",
     ),
+    "peers": Measure(
+        "The peers' solves",
+        measure_peers,
+        ALL_CASES,
+        "Where a solve was cut short, its count of products is from a rehearsal: the peer's\n"
+        "eigensolver, run to the same residual and energy on Selig's H x. SBD's solver takes no\n"
+        "other product, so PySCF's Davidson is given its start, preconditioner and restart.",
+    ),
+    "search": Measure("The default search over --sector reference", measure_search, ALL_CASES),
+    "kernels": Measure("One H x: AVX2 against AVX-512 kernels", measure_kernels, ALL_CASES),
+    "ranks": Measure("Threads and ranks against one core", measure_ranks, ONE_CASE),
+    "symmetry": Measure(
+        "A solve with --sector reference, over one without symmetry",
+        measure_symmetry,
+        ("n2-1em4", "nitrogen-600", *ONE_CASE),
+    ),
+    "traffic": Measure("The most that a rank receives in one H x", measure_traffic, ONE_CASE),
+    "rdm": Measure("The spin-summed 2-RDM, and its cost in products", measure_rdm, ONE_CASE),
     "scale": Measure(
         "A large solve, over all sectors",
         measure_scale,

@@ -3,9 +3,7 @@
 
 import argparse
 import json
-import os
 import re
-import signal
 import sys
 import tempfile
 import time
@@ -16,21 +14,27 @@ from pathlib import Path
 
 import numpy as np
 
-from cases import BenchmarkError
-from measures import ENERGY_AGREEMENT, TOLERANCE, Row
-from report import describe_machine, markdown_table, package_version
+from cases import TOLERANCE, BenchmarkError, check_energy
+from report import PACKAGES, Row, describe_machine, markdown_table, package_version
 from run import positive
-from runners import HERE, Selig, spawn
+from runners import ALONE, MEMORY_BYTES, Job, Record, Selig, spawn
 
-RING_PEERS = ("fulqrum-stored", "fulqrum-matrix-free")
-LIST_PEERS = ("sbd-stored", "sbd-matrix-free", *RING_PEERS, "pyci")
-PACKAGES = ("sbd-eigensolver", "fulqrum", "primme", "qc-pyci")
+RING_PEERS: dict[str, Record] = {
+    "fulqrum-stored": {"storage": "stored"},
+    "fulqrum-matrix-free": {"storage": "matrix-free"},
+}
+LIST_PEERS: dict[str, Record] = {
+    "sbd-stored": {"stored": True},
+    "sbd-matrix-free": {"stored": False},
+    **RING_PEERS,
+    "pyci": {},
+}
 
 
 @dataclass(frozen=True)
 class Problem:
     flags: list[str]  # Selig's
-    arguments: list[str]  # the worker's
+    paths: list[str]  # a peer's
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -39,8 +43,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--selig", type=Path, required=True, metavar="PROGRAM", help="the selig program")
     add("--cores", type=positive, default=2, help="for every program (default 2)")
     add("--timeout", type=float, default=0, metavar="X", help="stop a peer at X times Selig's time")
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    add("--memory", type=float, default=0.75e-9 * memory, metavar="GB", help="or at this size")
+    memory = 0.75e-9 * MEMORY_BYTES
+    add("--memory", type=float, default=memory, metavar="GB", help="or at this size")
     add("--cache", type=Path, metavar="FOLDER", help="keeps the generated inputs between runs")
     add("--json", type=Path, metavar="FILE", help="also write the results here")
 
@@ -64,8 +68,7 @@ def variables(options: argparse.Namespace) -> dict[str, str]:
     """BLAS threads would fight OpenMP's, so Fulqrum's own benchmarks switch them off."""
     cores = str(options.cores)
     threads = {"OMP_NUM_THREADS": cores, "PYCI_NUM_THREADS": cores, "OPENBLAS_NUM_THREADS": "1"}
-    # One process needs neither Open MPI's daemon nor its search for a network.
-    return threads | {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_pml": "ob1"}
+    return threads | ALONE
 
 
 def solve_command(options: argparse.Namespace, *flags: str) -> list[str]:
@@ -92,10 +95,7 @@ def select_heaviest(options: argparse.Namespace, folder: Path, size: int) -> Pat
 def list_problems(options: argparse.Namespace, folder: Path) -> list[Problem]:
     paths = options.dets or [select_heaviest(options, folder, size) for size in options.sizes]
     dump = str(options.fcidump)
-    return [
-        Problem(["--fcidump", dump, "--dets", path], ["molecule", dump, path])
-        for path in map(str, paths)
-    ]
+    return [Problem(["--fcidump", dump, "--dets", path], [dump, path]) for path in map(str, paths)]
 
 
 def ring_problems(options: argparse.Namespace, folder: Path) -> list[Problem]:
@@ -107,7 +107,7 @@ def ring_problems(options: argparse.Namespace, folder: Path) -> list[Problem]:
     if not basis.exists():
         words = sorted(map(sum, combinations([1 << site for site in range(sites)], sites // 2)))
         basis.write_text("".join(f"{word:0{sites}b}\n" for word in words))
-    return [Problem(["--operator", str(terms), "--basis", str(basis)], ["ring", str(basis)])]
+    return [Problem(["--operator", str(terms), "--basis", str(basis)], [str(basis)])]
 
 
 def solve_with_selig(options: argparse.Namespace, problem: Problem) -> Row:
@@ -131,26 +131,25 @@ def solve_with_selig(options: argparse.Namespace, problem: Problem) -> Row:
 
 def solve_with_peer(options: argparse.Namespace, problem: Problem, peer: str, own: Row) -> Row:
     own_energy, own_seconds = float(own["energy"]), float(own["time (s)"])
-    limit, most_bytes = options.timeout * own_seconds, int(1e9 * options.memory)
-    command = [sys.executable, str(HERE / "peer_worker.py"), peer, str(TOLERANCE), str(limit)]
-    finished = spawn(command + problem.arguments, variables(options), most_bytes)
+    limit, module = options.timeout * own_seconds, peer.partition("-")[0]
+    task = f"solve_{options.problem}"
+    job = Job(module, task, problem.paths, LIST_PEERS[peer], {"timeout": limit})
+    record = job.run(variables(options), int(1e9 * options.memory))
     row: Row = {"peer": peer, "energy": "-", "time (s)": "-", "times Selig's": "-"}
-    row["peak resident (GB)"] = finished.peak_bytes / 1e9
-    if finished.status == -signal.SIGALRM:
+    row["peak resident (GB)"] = record["peak_bytes"] / 1e9
+    if record.get("out_of") == "time":
         ratio = f"more than {options.timeout:g}"
         return row | {"time (s)": f"more than {limit:.3g}", "times Selig's": ratio}
-    if finished.status == -signal.SIGKILL and finished.peak_bytes > 0.99 * most_bytes:
+    if record.get("out_of") == "memory":
         return row | {"peak resident (GB)": f"more than {options.memory:.3g}"}
-    result = json.loads(re.findall(r"^result: (.*)", finished.check().output, re.MULTILINE)[-1])
-    energy, seconds = result["energy"], result["seconds"]
-    if not abs(energy - own_energy) <= ENERGY_AGREEMENT:
-        raise BenchmarkError(f"the energy is {own_energy:.10f}, but {energy:.10f} with {peer}")
+    energy, seconds = record["energy"], record["seconds"]
+    check_energy(own_energy, energy, peer)
     return row | {"energy": energy, "time (s)": seconds, "times Selig's": seconds / own_seconds}
 
 
 def run(options: argparse.Namespace, folder: Path) -> bool:
     machine = describe_machine(Selig(options.selig, ["mpirun"], options.cores))
-    machine |= {name: package_version(name) for name in PACKAGES}
+    machine |= {name: package_version(name) for name in (*PACKAGES, "qc-pyci")}
     print("\n".join(f"- {name}: {value}" for name, value in machine.items()), flush=True)
     folder.mkdir(parents=True, exist_ok=True)
     generate = list_problems if options.problem == "list" else ring_problems

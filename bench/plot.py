@@ -1,7 +1,8 @@
 """Draws docs/images/speed.svg from the tables of docs/performance.md.
 
 A table with a column "Selig (s)" or "time (s)" gives a bar for each row and each column "PEER (s)".
-Its length is the quotient, or the table's own "times faster" if there is one peer.
+Its length is the table's own ratio, under "times faster" or the peer's name after a multiplication
+sign, or else the quotient. A figure marked as scaled, or as a lower bound, gives a pale bar.
 """
 
 import argparse
@@ -16,8 +17,10 @@ from pathlib import Path
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 PICTURE = DOCS / "images/speed.svg"
 OURS = ("Selig (s)", "time (s)")
+TIMES = "\N{MULTIPLICATION SIGN}"
+MARKS = {"~": "scaled from a few products", ">": "a lower bound"}
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7")
-WIDTH, LEFT, RIGHT, ROW = 760, 200, 130, 22
+WIDTH, LEFT, RIGHT, ROW, BAR, GAP = 760, 200, 140, 22, 14, 5
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Bar:
     case: str
     peer: str
     factor: float
+    mark: str
 
 
 def table_rows(page: str) -> Iterator[tuple[str, dict[str, str]]]:
@@ -39,20 +43,24 @@ def table_rows(page: str) -> Iterator[tuple[str, dict[str, str]]]:
 
 
 def number(cell: str) -> float:
-    """NaN for a cell that is not a plain figure."""
+    """NaN for a cell that is not a figure."""
+    cell = cell.lstrip("".join(MARKS))
     return float(cell.replace(",", "")) if re.fullmatch(r"[\d,.]+", cell) else math.nan
 
 
 def read_bars(page: str) -> Iterator[Bar]:
     for section, row in table_rows(page):
         ours = next((number(row[name]) for name in OURS if name in row), math.nan)
-        peers = [name for name in row if name.endswith(" (s)") and name not in OURS]
-        for peer in peers:
-            stated = len(peers) == 1 and "times faster" in row
-            factor = number(row["times faster"]) if stated else number(row[peer]) / ours
+        case = next(iter(row.values())).replace("`", "")
+        stated = {name[2:]: cell for name, cell in row.items() if name.startswith(f"{TIMES} ")}
+        timed = [name[:-4] for name in row if name.endswith(" (s)") and name not in OURS]
+        if "times faster" in row:
+            stated = {timed[0]: row["times faster"]}
+        for peer in stated or timed:
+            cell = stated.get(peer) or row[f"{peer} (s)"]
+            factor = number(cell) / (1 if stated else ours)
             if not math.isnan(factor):
-                case = next(iter(row.values())).replace("`", "")
-                yield Bar(section, case, peer.removesuffix(" (s)"), factor)
+                yield Bar(section, case, peer, factor, cell[0] if cell[0] in MARKS else "")
 
 
 def text(x: float, y: float, words: str, style: str = "") -> str:
@@ -68,28 +76,31 @@ def draw(bars: list[Bar]) -> str:
     def place(factor: float) -> float:
         return LEFT + (WIDTH - LEFT - RIGHT) * (math.log10(factor) - low) / (high - low)
 
-    shapes, section, y = [], None, 10
+    shapes, section, case, y = [], None, None, 10
     for bar in bars:
         if bar.section != section:
-            section, y = bar.section, y + ROW + 6
+            section, case, y = bar.section, None, y + ROW + 6
             shapes.append(text(10, y - 6, section, 'font-weight="bold"'))
         start, end = sorted((place(1), place(bar.factor)))
         colour = COLOURS[peers.index(bar.peer) % len(COLOURS)]
-        size = f'width="{end - start:.0f}" height="{ROW - 5}"'
+        size = f'width="{end - start:.0f}" height="{BAR}"'
         figure = f"{bar.factor:,.0f}" if bar.factor >= 10 else f"{bar.factor:.2g}"
-        shapes += [
-            f'<rect x="{start:.0f}" y="{y}" {size} fill="{colour}"/>',
-            text(LEFT - 8, y + 13, bar.case, 'text-anchor="end"'),
-            text(end + 6, y + 13, f"{figure} \N{MULTIPLICATION SIGN} {bar.peer}"),
-        ]
-        y += ROW
+        pale = ' opacity="0.5"' if bar.mark else ""
+        y += GAP if case not in (None, bar.case) else 0
+        shapes.append(f'<rect x="{start:.0f}" y="{y}" {size} fill="{colour}"{pale}/>')
+        if bar.case != case:
+            shapes.append(text(LEFT - 8, y + 12, bar.case, 'text-anchor="end"'))
+        shapes.append(text(end + 6, y + 12, f"{bar.mark}{figure} {TIMES} {bar.peer}"))
+        case, y = bar.case, y + BAR + 1
 
     grid, centred = [], 'text-anchor="middle"'
     for power in range(math.ceil(low), math.floor(high) + 1):
         x = place(10**power)
         grid.append(f'<path d="M{x:.0f} 34V{y + 4}" stroke="#ddd"/>')
         grid.append(text(x, y + 18, f"{10**power:,}", centred))
-    grid.append(text((LEFT + WIDTH - RIGHT) / 2, y + 38, "Selig's speed over the peer's", centred))
+    used = [f"{mark} {words}" for mark, words in MARKS.items() if any(b.mark == mark for b in bars)]
+    caption = "; ".join(["Selig's speed over the peer's", *used])
+    grid.append(text((LEFT + WIDTH - RIGHT) / 2, y + 38, caption, centred))
     frame = f'width="{WIDTH}" height="{y + 50}"'
     head = (
         f'<svg xmlns="http://www.w3.org/2000/svg" {frame} font-family="sans-serif" font-size="13">'

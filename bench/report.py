@@ -6,8 +6,12 @@ from importlib import metadata
 from pathlib import Path
 
 from cases import BenchmarkError
-from measures import Row
-from runners import Selig, execute
+from runners import MEMORY_BYTES, Selig, execute
+
+Row = dict[str, str | int | float]
+
+MISSING = "not installed"
+PACKAGES = ("sbd-eigensolver", "fulqrum", "primme")  # beside PySCF
 
 
 def processor_name() -> str:
@@ -22,7 +26,7 @@ def package_version(name: str) -> str:
     try:
         return metadata.version(name)
     except metadata.PackageNotFoundError:
-        return "not installed"
+        return MISSING
 
 
 def launcher_version(selig: Selig) -> str:
@@ -33,11 +37,10 @@ def launcher_version(selig: Selig) -> str:
 
 
 def describe_machine(selig: Selig) -> dict[str, str]:
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     return {
         "processor": processor_name(),
         "cores": f"{selig.cores} used of {os.cpu_count()}",
-        "memory": f"{memory / 1e9:.0f} GB",
+        "memory": f"{MEMORY_BYTES / 1e9:.0f} GB",
         "system": f"{platform.system()} {platform.machine()}",
         "Selig": selig.version(),
         "MPI": launcher_version(selig),
@@ -49,7 +52,7 @@ def describe_machine(selig: Selig) -> dict[str, str]:
 def format_cell(column: str, value: str | int | float) -> str:
     if isinstance(value, str):
         return value
-    if column == "energy":
+    if column.endswith("energy"):
         return f"{value:.8f}"
     return f"{value:,.0f}" if isinstance(value, int) or value >= 100 else f"{value:.3g}"
 

@@ -1,14 +1,15 @@
-"""Start Selig and PySCF as child processes, and collect what they report."""
+"""Start Selig and its peers as child processes, and collect what they report."""
 
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,9 @@ HERE = Path(__file__).resolve().parent
 MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 POLL_SECONDS = 0.02
 AVX2_KERNELS = {"Haswell", "Zen", "SkylakeX", "Cooperlake", "SapphireRapids"}  # or better
+MEMORY_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+# One process needs neither Open MPI's daemon nor its search for a network.
+ALONE = {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_pml": "ob1"}
 
 
 @dataclass(frozen=True)
@@ -81,13 +85,15 @@ class Selig:
         return execute([str(self.program), "--version"], {})[0].split()[-1]
 
     def run(self, command: str, case: Case, *flags: str, ranks: int = 1) -> Record:
-        """The program's JSON, and `peak_bytes`. The ranks share the cores."""
+        """The JSON, with `peak_bytes` and `process_seconds`. The ranks share the cores."""
         threads = str(max(self.cores // ranks, 1))
         variables = {
             "OMP_NUM_THREADS": threads,
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         }
+        if ranks == 1:
+            variables |= ALONE
         if ranks > self.cores:
             variables["OMPI_MCA_mpi_yield_when_idle"] = "1"
         with tempfile.TemporaryDirectory() as scratch:
@@ -96,30 +102,54 @@ class Selig:
             line += [str(self.program), command, "--quiet", "--json", str(result)]
             line += ["--fcidump", str(case.fcidump), "--alpha", str(case.strings)]
             line += ["--backend", self.backend, "--threads", threads, *flags]
+            start = time.perf_counter()
             _, peak_bytes = execute(line, variables)
+            seconds = time.perf_counter() - start
             record: Record = json.loads(result.read_text())
         if record["ranks"] != ranks:
             raise BenchmarkError(f"the launcher made {record['ranks']} ranks, not {ranks}")
-        return record | {"peak_bytes": peak_bytes}
+        return record | {"peak_bytes": peak_bytes, "process_seconds": seconds}
+
+
+@dataclass(frozen=True)
+class Job:
+    """A call of the function `task` in the module peer_`peer`."""
+
+    peer: str
+    task: str
+    paths: list[str]
+    settings: Record = field(default_factory=dict)  # its keywords
+    limits: Record = field(default_factory=dict)  # its Stopwatch's
+
+    def run(self, variables: dict[str, str], most_bytes: int = 0) -> Record:
+        """Its last report, with `peak_bytes`, and whether it ran `out_of` time or memory."""
+        command = [sys.executable, str(HERE / "peer_worker.py"), json.dumps(asdict(self))]
+        with tempfile.TemporaryDirectory() as scratch:  # a peer that is cut short cannot tidy up
+            finished = spawn(command, variables | ALONE | {"TMPDIR": scratch}, most_bytes)
+        record: Record = {"peak_bytes": finished.peak_bytes}
+        if finished.status == -signal.SIGALRM:
+            record["out_of"] = "time"
+        elif finished.status == -signal.SIGKILL and finished.peak_bytes > 0.99 * most_bytes > 0:
+            record["out_of"] = "memory"
+        else:
+            finished.check()
+        for report in re.findall(r"^result: (.*)", finished.output, re.MULTILINE)[-1:]:
+            record |= json.loads(report)
+        return record
 
 
 @dataclass(frozen=True)
 class Pyscf:
     cores: int
 
-    def generate_cases(self, folder: Path) -> None:
-        self._python("generate.py", str(folder))
-
-    def run(self, task: str, case: Case, setting: float) -> Record:
-        arguments = (task, str(case.fcidump), str(case.strings), str(setting))
-        output = self._python("pyscf_worker.py", *arguments, **self._blas_choice)
-        record: Record = json.loads(output.splitlines()[-1])
-        return record
+    def generate_cases(self, folder: Path, kind: str) -> Path:
+        self._python("generate.py", str(folder), kind)
+        return folder
 
     @cached_property
     def _blas_choice(self) -> dict[str, str]:
         """PySCF's wheel has an old OpenBLAS, which takes a newer processor for one without AVX2."""
-        detected = set(self._python("pyscf_worker.py", "blas").split())
+        detected = set(self._python("peer_pyscf.py").split())
         mistaken = detected & AVX2_KERNELS and detected - AVX2_KERNELS
         return {"OPENBLAS_CORETYPE": "Haswell"} if mistaken else {}
 
@@ -133,6 +163,6 @@ class Pyscf:
         """The variables under which PySCF is at its fastest."""
         return self._threads | self._blas_choice
 
-    def _python(self, script: str, *arguments: str, **variables: str) -> str:
+    def _python(self, script: str, *arguments: str) -> str:
         command = [sys.executable, str(HERE / script), *arguments]
-        return execute(command, variables | self._threads)[0]
+        return execute(command, self._threads)[0]
