@@ -61,7 +61,7 @@ def conclude(record: Record, rehearsal: Record, storage: str) -> Outcome:
     """Scaling leaves out the solver's own work on vectors, in the peer's favour."""
     setup, timed = record.get("setup_seconds"), record.get("product_seconds", [])
     products = len(timed) if "energy" in record else rehearsal["products"]
-    product = Time(statistics.median(timed)) if timed else None
+    product = Time(statistics.median_low(timed)) if timed else None
     if "energy" in record:
         solve = Time(record["seconds"])
     elif product:
@@ -107,7 +107,7 @@ class Rivals:
 
     def time_full_product(self, case: Case) -> float:
         record = self._run(Job("pyscf", "time_full", case.paths, {"repeats": self.repeats}))
-        return float(statistics.median(record["product_seconds"]))
+        return float(statistics.median_low(record["product_seconds"]))
 
     def _run(self, job: Job) -> Record:
         try:

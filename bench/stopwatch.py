@@ -11,6 +11,8 @@ from typing import Any, ParamSpec, TypeVar
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+SAMPLE_SECONDS = 10  # so that a short first product, which also allocates, is not the only one
+
 
 class Stopwatch:
     """Ends the process in two ways.
@@ -38,8 +40,9 @@ class Stopwatch:
         seconds = self._record["product_seconds"]
         seconds.append(time.perf_counter() - self._began)
         self.report()
-        too_slow = self._expected * statistics.median(seconds) > self._budget
-        if too_slow and self._repeats <= len(seconds) < self._expected:
+        too_slow = self._expected * statistics.median_low(seconds) > self._budget
+        sampled = sum(seconds) >= min(SAMPLE_SECONDS, self._budget)
+        if too_slow and sampled and self._repeats <= len(seconds) < self._expected:
             os._exit(0)  # a peer's compiled solver cannot be unwound
 
     def timed(self, product: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
