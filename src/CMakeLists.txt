@@ -15,7 +15,8 @@ add_library(selig_objects OBJECT
   io/sbd/shards.c io/sbd/string_list.c io/sbd/tpb_read.c io/sbd/tpb_write.c
   basis/basis.c basis/bitstrings.c basis/cliques.c basis/connections.c basis/excitations.c
   basis/layout.c basis/list.c basis/list_spin.c basis/matching.c basis/sector_list.c basis/state.c
-  basis/singles.c basis/string_set.c
+  basis/hops.c basis/singles.c basis/string_set.c
+  hamiltonian/couplings.c hamiltonian/dense_cliques.c
   hamiltonian/callback.c hamiltonian/estimate.c hamiltonian/fingerprint.c hamiltonian/hamiltonian.c
   hamiltonian/integrals.c hamiltonian/link_rounds.c hamiltonian/links.c hamiltonian/list_apply.c
   hamiltonian/list_estimate.c hamiltonian/list_matrix.c hamiltonian/list_operator.c

@@ -97,13 +97,17 @@ struct sparse {
  * A square block's share of the product that needs no other row:
  *   y[i][j] = sum over e in matrix row j of  weight * x[i][column]
  *           + sum over e in field row j  of  weight * factors[i][slot / 2] * x[i][column]
+ *
+ * The block is as wide as `matrix`, which may be cut into slabs of columns that fit a cache. It
+ * then has that many times the rows, and row j stands for rows j, j + width, j + 2 width and so on.
  */
 struct row_product {
     int64_t offset; /* of the block, in both x and y */
     int64_t rows;
-    struct sparse matrix, field; /* `matrix` spans the block's width */
+    struct sparse matrix, field;
     const double *factors;
     int32_t factor_count;
+    int32_t resting; /* every row j of the field starts with so many entries in column j */
 };
 
 /* A rank's own rows, and copies of other ranks' rows. */
@@ -158,6 +162,7 @@ struct bundles {
 };
 
 struct backend;
+struct clique_product;
 struct stored_product;
 struct listed_product;
 struct flip_product;
@@ -224,6 +229,10 @@ struct backend_ops {
     void (*multiply_bundles)(struct backend *backend, struct bundles bundles, struct rows x,
                              struct rows y);
 
+    /* See clique_tables.h. */
+    void (*multiply_cliques)(struct backend *backend, const struct clique_product *product,
+                             struct rows x, struct rows y);
+
     /* sums[e] += sum over i of bra[i][row of e] * ket[i][column of e], for `rows` rows i. */
     void (*contract_rows)(struct backend *backend, struct sparse pattern, int64_t rows,
                           const double *bra, int64_t bra_stride, const double *ket,
@@ -252,6 +261,7 @@ struct backend {
     const struct backend_ops *ops;
     const char *name;
     const char *kernels;
+    int clique_lanes; /* how many cliques it works on together */
     bool host_memory; /* the host can use its memory directly */
     bool emulated;
 };

@@ -66,7 +66,7 @@ selig_status pair_table_create(struct arena *arena, const struct string_order *o
 
 struct singles_recipe {
     double number_weight; /* of the number operators, which are left out if it is 0 */
-    bool within_classes;  /* only the blocks of a class with itself */
+    bool within_classes;  /* only the blocks of a class with itself, with the numbers first */
 };
 
 /*

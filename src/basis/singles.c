@@ -104,9 +104,16 @@ static void fill_target(const struct builder *builder, struct pigeonholes holes,
     const struct string_order *order = builder->order;
     const struct string_set *set = order->set;
     const int32_t target = order->string_at[position];
+    const int leading =
+        builder->recipe.within_classes && builder->recipe.number_weight != 0 ? set->electrons : 0;
     for (int e = 0; e < set->electrons && builder->recipe.number_weight != 0; e++) {
         const int p = string_occupied(set, target)[e];
-        put(builder, holes, (struct move){p, p}, builder->recipe.number_weight, target);
+        if (leading)
+            builder->entries[builder->start[position] + e] = (struct sparse_entry){
+                builder->recipe.number_weight, order_place_in_class(order, target),
+                pairs_slot(builder->pairs, p, p)};
+        else
+            put(builder, holes, (struct move){p, p}, builder->recipe.number_weight, target);
     }
     int32_t source;
     FOR_CLIQUE_MATES (source, &set->singles, target)
@@ -118,7 +125,7 @@ static void fill_target(const struct builder *builder, struct pigeonholes holes,
     int word = 0;
     for (int c = 0; c < (builder->recipe.within_classes ? 1 : order->classes); c++) {
         const int64_t row = row_of(builder, position, c ^ order->class_of[target]);
-        for (int64_t e = builder->start[row]; e < builder->start[row + 1]; e++) {
+        for (int64_t e = builder->start[row] + leading; e < builder->start[row + 1]; e++) {
             while (!holes.taken[word])
                 word++;
             builder->entries[e] = holes.entries[64 * word + __builtin_ctzll(holes.taken[word])];

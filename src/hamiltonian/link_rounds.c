@@ -39,7 +39,8 @@ selig_status link_plan_start(const struct runtime *runtime, struct link_plan *pl
 }
 
 selig_status link_plan_finish(const struct runtime *runtime, struct link_plan *plan,
-                              const double *x, double *y, double *buffer)
+                              const double *x, double *y, double *buffer,
+                              struct stopwatch *stopwatch)
 {
     const int last = plan->round_count - 1;
     double *homecoming = buffers_of(plan, buffer, MIN(last, 1)).lent;
@@ -50,8 +51,12 @@ selig_status link_plan_finish(const struct runtime *runtime, struct link_plan *p
         if (r < last)
             TRY(start_fetch(runtime, plan, r + 1, x, buffer));
         BACKEND(runtime, zero, buffers.targets, round->targets.ghost_length);
-        BACKEND(runtime, multiply_bundles, round->bundles,
-                (struct rows){(double *)x, buffers.sources}, (struct rows){y, buffers.targets});
+        stopwatch_lap(stopwatch, runtime, PART_MOVES);
+        const struct rows sources = {(double *)x, buffers.sources}, targets = {y, buffers.targets};
+        if (round->cliques.count > 0)
+            BACKEND(runtime, multiply_cliques, &round->cliques, sources, targets);
+        BACKEND(runtime, multiply_bundles, round->bundles, sources, targets);
+        stopwatch_lap(stopwatch, runtime, PART_LINKS);
         if (r > 0)
             TRY(ghosts_finish_return(runtime, &plan->rounds[r - 1].targets, homecoming, y));
         TRY(ghosts_start_return(runtime, &round->targets, buffers.targets, homecoming));

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "hamiltonian/dense_cliques.h"
 #include "support/sort.h"
 
 enum {
@@ -78,7 +79,13 @@ struct hand {
     const int32_t *hand_of;
     int32_t number;
     bool takes_numbers; /* of the rows that this rank owns */
+    int least_dense;    /* the size from which cliques are taken whole */
 };
+
+static bool takes_whole(struct hand hand, const struct cliques *cliques, int64_t clique)
+{
+    return cliques->start[clique + 1] - cliques->start[clique] >= hand.least_dense;
+}
 
 /* Counts the links that end in a row and, unless `items` is NULL, writes them. */
 static int64_t list_links(const struct links_recipe *recipe, struct hand hand, int32_t row,
@@ -99,7 +106,7 @@ static int64_t list_links(const struct links_recipe *recipe, struct hand hand, i
         }
     for (int64_t j = cliques->string_start[target]; j < cliques->string_start[target + 1]; j++) {
         const int64_t clique = cliques->joined[j];
-        if (hand.hand_of[clique] != hand.number)
+        if (hand.hand_of[clique] != hand.number || takes_whole(hand, cliques, clique))
             continue;
         for (int64_t m = cliques->start[clique]; m < cliques->start[clique + 1]; m++) {
             const int32_t source = cliques->members[m];
@@ -129,6 +136,22 @@ static selig_status sort_links(struct arena *scratch, const struct links_recipe 
     for (int32_t row = 0; row < rows; row++)
         next += list_links(recipe, hand, row, next);
     return sort_keyed(scratch->report, *items, *count);
+}
+
+static selig_status list_dense(struct arena *arena, const struct runtime *runtime,
+                               const struct links_recipe *recipe, struct hand hand,
+                               struct clique_product *product, struct clique_member **members)
+{
+    const struct cliques *cliques = &recipe->order->set->singles;
+    SCOPED_ARENA(scratch, arena->report);
+    int64_t *chosen, count = 0;
+    ALLOCATE(&scratch, chosen, cliques->count);
+    for (int64_t c = 0; c < cliques->count; c++)
+        if (hand.hand_of[c] == hand.number && takes_whole(hand, cliques, c))
+            chosen[count++] = c;
+    *product = recipe->cliques;
+    return dense_cliques_list(arena, recipe->order, chosen, count,
+                              MAX(runtime->backend->clique_lanes, 1), product, members);
 }
 
 static selig_status round_create(struct arena *arena, const struct runtime *runtime,
@@ -163,12 +186,31 @@ static selig_status round_create(struct arena *arena, const struct runtime *runt
         }
     }
 
+    struct clique_product *cliques = &round->cliques;
+    struct clique_member *members;
+    TRY(list_dense(arena, runtime, recipe, hand, cliques, &members));
+    const int64_t parts = cliques->count * cliques->classes,
+                  member_count = cliques->host_start[parts];
+    bool is_reached[MAX_CLASSES] = {false};
+    for (int32_t b = 0; b < cliques->block_count; b++)
+        is_reached[cliques->blocks[b].target_class] = true;
+    for (const struct clique_member *m = members; m < members + member_count; m++) {
+        is_source[m->source] = true;
+        is_target[m->target] |= is_reached[order_class_at(recipe->order, (int32_t)m->target)];
+    }
+
     TRY(ghosts_create(arena, runtime, recipe->source, is_source, &round->sources));
     TRY(ghosts_create(arena, runtime, recipe->target, is_target, &round->targets));
     for (struct link *link = links; link < links + kept; link++) {
         link->source = round->sources.offset[link->source];
         link->target = round->targets.offset[link->target];
     }
+    for (struct clique_member *m = members; m < members + member_count; m++) {
+        m->source = round->sources.offset[m->source];
+        m->target = round->targets.offset[m->target];
+    }
+    SHARE(arena, runtime, cliques->start, cliques->host_start, parts + 1);
+    SHARE(arena, runtime, cliques->members, members, member_count);
     int64_t *last;
     ALLOCATE(&scratch, last, rows);
     links_chain(links, kept, last);
@@ -190,10 +232,13 @@ selig_status link_plan_create(struct arena *arena, const struct runtime *runtime
     int32_t *hand_of;
     TRY(deal_cliques(&scratch, &recipe->order->set->singles,
                      (int64_t)team->size * plan->round_count, &hand_of));
+    const int least_dense = recipe->cliques.block_count > 0
+                                ? dense_cliques_least_size(recipe->order->classes)
+                                : INT32_MAX;
     for (int r = 0; r < plan->round_count; r++) {
         struct link_round *round = &plan->rounds[r];
         const struct hand hand = {hand_of, r * team->size + team->rank,
-                                  recipe->with_numbers && r == 0};
+                                  recipe->with_numbers && r == 0, least_dense};
         TRY(round_create(arena, runtime, recipe, hand, round));
         for (int side = 0; side < 2; side++) {
             const struct ghosts *ghosts = side ? &round->sources : &round->targets;

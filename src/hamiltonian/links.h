@@ -8,7 +8,9 @@
 #ifndef SELIG_HAMILTONIAN_LINKS_H
 #define SELIG_HAMILTONIAN_LINKS_H
 
+#include "backends/clique_tables.h"
 #include "basis/connections.h"
+#include "hamiltonian/profile.h"
 #include "parallel/ghosts.h"
 
 /* The links of one alpha move between two classes. */
@@ -23,12 +25,15 @@ struct links_recipe {
     const struct partition *target, *source;
     bool merge_directions; /* both directions of a move share a bundle, under the even slot */
     bool with_numbers;
+    struct clique_product
+        cliques; /* what the large ones share; with no blocks, all go into bundles */
     /* Fills in a bundle's beta side, or returns false if those links contribute nothing. */
     bool (*complete)(const void *user, struct link_kind kind, struct bundle *bundle);
     const void *user;
 };
 
 struct link_round {
+    struct clique_product cliques;
     struct bundles bundles;
     struct ghosts sources, targets;
 };
@@ -59,7 +64,8 @@ int64_t link_plan_buffer_length(const struct link_plan *plan);
 selig_status link_plan_start(const struct runtime *runtime, struct link_plan *plan, const double *x,
                              double *buffer);
 selig_status link_plan_finish(const struct runtime *runtime, struct link_plan *plan,
-                              const double *x, double *y, double *buffer);
+                              const double *x, double *y, double *buffer,
+                              struct stopwatch *stopwatch);
 
 /* Collective. The backend's contract_bundles over every round. */
 selig_status link_plan_contract(const struct runtime *runtime, struct link_plan *plan,

@@ -11,6 +11,7 @@
 #ifndef SELIG_HAMILTONIAN_PRODUCT_H
 #define SELIG_HAMILTONIAN_PRODUCT_H
 
+#include "basis/hops.h"
 #include "hamiltonian/hamiltonian.h"
 
 /* One observable's tables. Arrays of two are by spin. */
@@ -28,9 +29,10 @@ struct connectivity {
     struct arena arena;
     struct layout *layout;
     struct pair_table pairs[2];
-    bool built;                                      /* the next two */
+    bool built;                                      /* the rest */
     struct sparse field[2][MAX_CLASSES];             /* singles and half the number operators */
     struct sparse singles[MAX_CLASSES][MAX_CLASSES]; /* of beta, by target and source class */
+    struct hops hops[MAX_CLASSES];                   /* the same, as cliques take them */
 };
 
 /* Everything is made when it is first needed. */

@@ -41,6 +41,50 @@ static selig_status count_links(const struct product_sector *sector, struct bund
     return SELIG_OK;
 }
 
+/* Of the hops in a block's groups, or in its first few. */
+static selig_status count_hops(const struct runtime *runtime, const struct hop_block *block,
+                               int64_t *below)
+{
+    SCOPED_ARENA(scratch, runtime->report);
+    int64_t *start;
+    ALLOCATE(&scratch, start, block->groups + 1);
+    for (int32_t band = 0; band < block->bands; band++) {
+        BACKEND(runtime, download, block->start + band * block->pitch, start,
+                sizeof *start * (block->groups + 1));
+        TRY(runtime_fence(runtime));
+        for (int32_t g = 0; g <= block->groups; g++)
+            below[g] += start[g] - start[0];
+    }
+    return SELIG_OK;
+}
+
+static selig_status count_cliques(const struct runtime *runtime,
+                                  const struct clique_product *product, double *sum)
+{
+    if (product->count == 0)
+        return SELIG_OK;
+    SCOPED_ARENA(scratch, runtime->report);
+    const int64_t n = product->index_count,
+                  *end = product->host_start + product->count * product->classes;
+    struct clique_member *members;
+    struct coupling *couplings;
+    ALLOCATE(&scratch, members, *end);
+    ALLOCATE(&scratch, couplings, n * n);
+    BACKEND(runtime, download, product->members, members, sizeof *members * *end);
+    BACKEND(runtime, download, product->couplings, couplings, sizeof *couplings * n * n);
+    for (const struct hop_block *b = product->blocks; b < product->blocks + product->block_count;
+         b++) {
+        int64_t *below;
+        ALLOCATE(&scratch, below, b->groups + 1);
+        TRY(count_hops(runtime, b, below));
+        for (const int64_t *start = product->host_start; start < end; start += product->classes)
+            for (int64_t p = start[b->target_class]; p < start[b->target_class + 1]; p++)
+                for (int64_t q = start[b->source_class]; q < start[b->source_class + 1]; q++)
+                    *sum += (double)below[couplings[members[p].index * n + members[q].index].limit];
+    }
+    return SELIG_OK;
+}
+
 selig_status sector_add_workload(const struct matrix *matrix, struct workload *workload)
 {
     const struct product_sector *sector = (const struct product_sector *)matrix;
@@ -49,9 +93,11 @@ selig_status sector_add_workload(const struct matrix *matrix, struct workload *w
     workload->multiply_adds[PART_ROWS] += count_rows(plan->blocks[SELIG_ALPHA], blocks);
     if (matrix->sector.parity == 0)
         workload->multiply_adds[PART_COLUMNS] += count_rows(plan->blocks[SELIG_BETA], blocks);
-    for (int r = 0; r < plan->links.round_count; r++)
-        TRY(count_links(sector, plan->links.rounds[r].bundles,
-                        &workload->multiply_adds[PART_LINKS]));
+    double *links = &workload->multiply_adds[PART_LINKS];
+    for (int r = 0; r < plan->links.round_count; r++) {
+        TRY(count_cliques(sector->runtime, &plan->links.rounds[r].cliques, links));
+        TRY(count_links(sector, plan->links.rounds[r].bundles, links));
+    }
     workload->buffer_bytes +=
         sizeof(double) * (double)(2 * partition_length(&sector->rows[1]) + sector->buffer_length);
     workload->rounds = MAX(workload->rounds, plan->links.round_count);

@@ -9,7 +9,9 @@
 #include "parallel/node_table.h"
 
 enum {
-    SAMPLED_ROWS = 8
+    SAMPLED_ROWS = 8,
+    SLAB_BITS = 7,     /* 128 columns of a CPU's panel fill its L1 cache, */
+    SHORTEST_PIECE = 8 /* but a row needs so many entries in a slab to repay loading its sums */
 };
 
 /* Zeros are left out if they are this share of the entries, as in lattice models. */
@@ -21,13 +23,21 @@ struct relative {
     struct flips flips;
 };
 
+/* How a class's matrix is cut. A piece is what one row has in one slab. */
+struct slabs {
+    int bits; /* of a column within its slab */
+    int32_t rows, first_row;
+    int64_t first_piece; /* they are numbered by class, slab and row */
+};
+
 /* Rows are numbered by position, through all classes. */
 struct builder {
     const struct term *term;
     int spin;
     const struct string_order *order;
     bool pruned;
-    int64_t *next;                /* by row: where its next entry goes */
+    struct slabs slabs[MAX_CLASSES + 1];
+    int64_t *next;                /* by piece: where its next entry goes */
     struct sparse_entry *entries; /* NULL while they are only counted */
     struct relative *relatives;   /* room for any clique, for each thread */
     int64_t largest_clique;
@@ -50,31 +60,40 @@ static double zero_share(const struct builder *builder)
     return zeros / entries;
 }
 
-/* Gives the place of the entry after it. */
-static int64_t append(const struct builder *builder, int64_t place, double weight, int32_t column)
+/* Between two positions. */
+static inline void append(const struct builder *builder, struct slabs slabs, int32_t row,
+                          int32_t source, double weight)
 {
+    const int32_t column = source - slabs.first_row;
+    const int64_t piece =
+        slabs.first_piece + (int64_t)(column >> slabs.bits) * slabs.rows + row - slabs.first_row;
+    const int64_t place = builder->next[piece]++;
     if (builder->entries)
         builder->entries[place] = (struct sparse_entry){weight, column, 0};
-    return place + 1;
+}
+
+static bool needs_values(const struct builder *builder)
+{
+    return builder->entries || builder->pruned;
 }
 
 static void add_diagonal_and_singles(const struct builder *builder, int32_t row)
 {
     const struct string_order *order = builder->order;
     const int32_t target = order->string_at[row];
-    int64_t next = append(builder, builder->next[row],
-                          term_same_spin(builder->term, builder->spin, target, target),
-                          order_place_in_class(order, target));
+    const struct slabs slabs = builder->slabs[order->class_of[target]];
+    append(builder, slabs, row, row, term_same_spin(builder->term, builder->spin, target, target));
     int32_t source;
     if (term_degree(builder->term) > 0)
         FOR_CLIQUE_MATES (source, &order->set->singles, target) {
             if (order->class_of[source] != order->class_of[target])
                 continue;
-            const double weight = term_same_spin(builder->term, builder->spin, target, source);
+            const double weight = needs_values(builder)
+                                      ? term_same_spin(builder->term, builder->spin, target, source)
+                                      : 0;
             if (weight != 0 || !builder->pruned)
-                next = append(builder, next, weight, order_place_in_class(order, source));
+                append(builder, slabs, row, order->position_of[source], weight);
         }
-    builder->next[row] = next;
 }
 
 /* Sorts the members of a clique by class. Class c then runs from start[c] to start[c + 1]. */
@@ -98,21 +117,21 @@ static void list_relatives(const struct string_order *order, int64_t clique,
 }
 
 static void add_doubles_of(const struct builder *builder, struct relative target,
-                           const struct relative *sources, int32_t count, int32_t first_position)
+                           const struct relative *sources, int32_t count, struct slabs slabs)
 {
     const int p = target.flips.high, q = target.flips.low;
-    int64_t next = builder->next[target.position];
     for (const struct relative *source = sources; source < sources + count; source++) {
         const int r = source->flips.high, s = source->flips.low;
         if (r == p || r == q || s == p || s == q) /* itself, or a single */
             continue;
         const double value =
-            integrals_antisymmetrised(builder->term->integrals, builder->spin, p, r, q, s);
+            needs_values(builder)
+                ? integrals_antisymmetrised(builder->term->integrals, builder->spin, p, r, q, s)
+                : 0;
         if (value != 0 || !builder->pruned)
-            next = append(builder, next, target.sign * source->sign * value,
-                          source->position - first_position);
+            append(builder, slabs, target.position, source->position,
+                   target.sign * source->sign * value);
     }
-    builder->next[target.position] = next;
 }
 
 static bool clique_meets(const struct string_order *order, int64_t clique, struct range rows)
@@ -143,57 +162,75 @@ static void add_rows(const struct builder *builder, struct range rows)
             for (int32_t i = start[c]; i < start[c + 1]; i++)
                 if (range_holds(rows, relatives[i].position))
                     add_doubles_of(builder, relatives[i], relatives + start[c],
-                                   start[c + 1] - start[c], order->start[c]);
+                                   start[c + 1] - start[c], builder->slabs[c]);
     }
 }
 
-/* Leaves the length of every row in `next`. Only pruning needs the values for that. */
-static void count_entries(const struct builder *builder, int threads)
+/* A device has no such cache to fit, and gets one slab. `row_start` counts zeros too. */
+static void choose_slabs(struct builder *builder, const int64_t *row_start, bool on_host)
 {
-    const int32_t rows = builder->order->set->count;
-    if (!builder->pruned) {
-        pattern_count_rows(builder->order, term_degree(builder->term), builder->next);
-        return;
+    const struct string_order *order = builder->order;
+    for (int c = 0; c < order->classes; c++) {
+        const int64_t rows = order_size(order, c);
+        const int64_t entries = row_start[order->start[c + 1]] - row_start[order->start[c]];
+        const int64_t most =
+            on_host && !builder->pruned ? entries / MAX(rows, 1) / SHORTEST_PIECE : 1;
+        int bits = SLAB_BITS;
+        while (divide_up(rows, INT64_C(1) << bits) > MAX(MIN(most, INT32_MAX / MAX(rows, 1)), 1))
+            bits++;
+        const int64_t first_piece = builder->slabs[c].first_piece;
+        builder->slabs[c] = (struct slabs){bits, (int32_t)rows, order->start[c], first_piece};
+        builder->slabs[c + 1].first_piece =
+            first_piece + divide_up(rows, INT64_C(1) << bits) * rows;
     }
+}
+
+static void add_rows_on_threads(const struct builder *builder, const int64_t *row_start,
+                                struct range rows, int threads)
+{
 #pragma omp parallel for schedule(static, 1) num_threads(threads)
     for (int part = 0; part < threads; part++)
-        add_rows(builder, range_part(rows, threads, part));
+        add_rows(builder, range_of_weight(row_start, rows, threads, part));
 }
 
 selig_status same_spin_create(struct arena *arena, const struct runtime *runtime,
                               const struct term *term, int spin, const struct string_order *order,
                               struct sparse blocks[MAX_CLASSES])
 {
-    const int32_t rows = order->set->count;
+    const struct range all = {0, order->set->count};
     const int threads = term_degree(term) > 0 ? runtime->threads : 1;
     SCOPED_ARENA(scratch, arena->report);
     struct builder builder = {term, spin, order,
                               .largest_clique = cliques_largest(&order->set->doubles)};
-    int64_t *start;
-    ALLOCATE(&scratch, start, rows + INT64_C(1));
+    int64_t *row_start, *start;
+    ALLOCATE(&scratch, row_start, all.count + 1);
     ALLOCATE(&scratch, builder.relatives, threads * builder.largest_clique);
     builder.pruned = term_degree(term) > 0 && zero_share(&builder) > PRUNE_FROM;
+    pattern_count_rows(order, term_degree(term), row_start + 1);
+    counts_to_offsets(row_start, all.count);
+    choose_slabs(&builder, row_start, runtime->backend->host_memory);
+
+    const int64_t pieces = builder.slabs[order->classes].first_piece;
+    ALLOCATE(&scratch, start, pieces + 1);
     builder.next = start + 1;
-    count_entries(&builder, threads);
-    counts_to_offsets(start, rows);
+    if (pieces == all.count && !builder.pruned) {
+        start = row_start;
+    } else {
+        add_rows_on_threads(&builder, row_start, all, threads);
+        counts_to_offsets(start, pieces);
+    }
 
     struct node_table table;
-    ALLOCATE(&scratch, builder.next, rows);
-    TRY(node_table_create(arena, runtime->team, start[rows], sizeof *builder.entries, &table));
-    memcpy(builder.next, start, sizeof *start * rows);
+    ALLOCATE(&scratch, builder.next, pieces);
+    TRY(node_table_create(arena, runtime->team, start[pieces], sizeof *builder.entries, &table));
+    memcpy(builder.next, start, sizeof *start * pieces);
     builder.entries = table.data;
-#pragma omp parallel for schedule(static, 1) num_threads(threads)
-    for (int part = 0; part < threads; part++) {
-        const struct range own =
-            range_of_weight(start, (struct range){0, rows}, table.parts, table.part);
-        add_rows(&builder, range_of_weight(start, own, threads, part));
-    }
+    add_rows_on_threads(&builder, row_start,
+                        range_of_weight(row_start, all, table.parts, table.part), threads);
     TRY(node_table_seal(runtime->team, &table));
 
-    for (int c = 0; c < order->classes; c++) {
-        const int32_t size = order_size(order, c);
-        TRY(sparse_share_rows(arena, runtime, start + order->start[c], builder.entries, size, size,
-                              &blocks[c]));
-    }
+    for (const struct slabs *s = builder.slabs; s < builder.slabs + order->classes; s++)
+        TRY(sparse_share_rows(arena, runtime, start + s->first_piece, builder.entries,
+                              (int32_t)(s[1].first_piece - s->first_piece), s->rows, blocks++));
     return SELIG_OK;
 }

@@ -18,6 +18,7 @@ static uint64_t check_ops(struct backend *backend)
     struct rig rig = {.backend = backend, .seed = 1};
     check_vector_ops(&rig);
     check_sparse_ops(&rig);
+    check_clique_ops(&rig);
     check_list_ops(&rig);
     check_flip_ops(&rig);
     check_complex_ops(&rig);

@@ -101,7 +101,7 @@ static void check_batching(struct rig *rig)
 {
     check_case("400 bundles");
     const struct both_bundles both =
-        random_bundles(rig, (struct bundle_shape){400, 2, 4, 9, 1, false});
+        random_bundles(rig, (struct bundle_shape){400, 2, 4, 9, 1, .varied = false});
     double *x = rig_random(rig, 8).device, *y = rig_random(rig, 8).device;
     const int64_t before = launches();
     RUN(rig, multiply_bundles, both.device, (struct rows){x, x}, (struct rows){y, y});

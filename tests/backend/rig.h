@@ -39,6 +39,7 @@ void rig_compare(struct rig *rig, int64_t length, const double *result, const do
 
 void check_vector_ops(struct rig *rig);
 void check_sparse_ops(struct rig *rig);
+void check_clique_ops(struct rig *rig);
 void check_list_ops(struct rig *rig);
 void check_flip_ops(struct rig *rig);
 void check_complex_ops(struct rig *rig);

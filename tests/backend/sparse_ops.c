@@ -7,13 +7,14 @@ enum {
 
 static void multiply_block(struct row_product block, const double *x, double *y)
 {
-    const int width = block.matrix.rows;
+    const int width = block.matrix.columns;
     for (int64_t i = 0; i < block.rows; i++)
         for (int j = 0; j < width; j++) {
             const double *in = x + block.offset + i * width;
             double sum = 0;
-            FOR_ENTRIES (e, block.matrix, j)
-                sum += e->weight * in[e->column];
+            for (int row = j; row < block.matrix.rows; row += width)
+                FOR_ENTRIES (e, block.matrix, row)
+                    sum += e->weight * in[e->column];
             if (j < block.field.rows)
                 FOR_ENTRIES (e, block.field, j)
                     sum += e->weight * block.factors[i * block.factor_count + e->slot / 2] *
@@ -22,21 +23,39 @@ static void multiply_block(struct row_product block, const double *x, double *y)
         }
 }
 
+/* Every row starts with `resting` entries on the diagonal. */
+static struct both_sparse random_field(struct rig *rig, int rows, int width, int resting)
+{
+    const struct sparse others = random_sparse(rig, rows, width, SLOTS).host;
+    int64_t *start = SCRATCH(int64_t, rows + 1), count = 0;
+    struct sparse_entry *entries = SCRATCH(struct sparse_entry, others.count + rows * resting);
+    for (int row = 0; row < rows; start[++row] = count) {
+        for (int i = 0; i < resting; i++)
+            entries[count++] = (struct sparse_entry){random_uniform(&rig->seed), row,
+                                                     random_below(&rig->seed, SLOTS)};
+        FOR_ENTRIES (e, others, row)
+            entries[count++] = *e;
+    }
+    return share_sparse(rig, (struct sparse){rows, width, count, start, entries});
+}
+
 /* Two blocks with a gap before each. The second is small, and has no field. */
 static void check_multiply_rows(struct rig *rig, int rows, int width)
 {
     const int shapes[2][3] = {{rows, width, width / 2}, {3, 5, 0}};
+    const int slabs = 1 + (rows + 1) % 3, resting = rows % 4;
     const struct array x = rig_random(rig, rows * width + 25), y = rig_random(rig, x.length);
     struct row_product blocks[2];
     for (int b = 0, offset = 3; b < 2; offset += rows * width + 3, b++) {
-        const struct both_sparse matrix = random_sparse(rig, shapes[b][1], shapes[b][1], SLOTS);
-        const struct both_sparse field = random_sparse(rig, shapes[b][2], shapes[b][1], SLOTS);
+        const struct both_sparse matrix =
+            random_sparse(rig, slabs * shapes[b][1], shapes[b][1], SLOTS);
+        const struct both_sparse field = random_field(rig, shapes[b][2], shapes[b][1], resting);
         const struct array factors = rig_random(rig, shapes[b][0] * SLOTS / 2);
         multiply_block((struct row_product){offset, shapes[b][0], matrix.host, field.host,
-                                            factors.host, SLOTS / 2},
+                                            factors.host, SLOTS / 2, resting},
                        x.host, y.host);
-        blocks[b] = (struct row_product){offset,       shapes[b][0],   matrix.device,
-                                         field.device, factors.device, SLOTS / 2};
+        blocks[b] = (struct row_product){offset,         shapes[b][0], matrix.device, field.device,
+                                         factors.device, SLOTS / 2,    resting};
     }
     RUN(rig, multiply_rows, blocks, 2, x.device, y.device);
     rig_check(rig, y);
@@ -103,7 +122,7 @@ static void check_shape(struct rig *rig, int rows, int width)
     check_case("%d rows of width %d", rows, width);
     check_multiply_rows(rig, rows, width);
     check_contract_rows(rig, rows, width);
-    check_bundles(rig, (struct bundle_shape){4, rows, width, SLOTS, 1, true});
+    check_bundles(rig, (struct bundle_shape){4, rows, width, SLOTS, 1, .varied = true});
     scratch_release(mark);
 }
 
@@ -118,7 +137,9 @@ void check_sparse_ops(struct rig *rig)
     check_shape(rig, 45, 2099); /* too wide for a CPU's full tiles, or an emulated workspace */
 
     check_case("more slots than a tile has lanes");
-    check_bundles(rig, (struct bundle_shape){5, 40, 9, 101, 1, true});
+    check_bundles(rig, (struct bundle_shape){5, 40, 9, 101, 1, .varied = true});
+    check_case("tables that are nearly all zeros");
+    check_bundles(rig, (struct bundle_shape){4, 11, 1700, SLOTS, 1, true, .thin = true});
     check_case("more bundles than a batch has tiles, and some empty");
-    check_bundles(rig, (struct bundle_shape){6000, 7, 2, SLOTS, 2, true});
+    check_bundles(rig, (struct bundle_shape){6000, 7, 2, SLOTS, 2, .varied = true});
 }

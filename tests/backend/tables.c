@@ -1,13 +1,6 @@
 #include "backend/tables.h"
 
-#define UPLOAD(rig, host, count) rig_upload((rig), (host), sizeof *(host) * (count))
-
-static bool one_in(struct rig *rig, int odds)
-{
-    return random_below(&rig->seed, odds) == 0;
-}
-
-static struct both_sparse share_sparse(struct rig *rig, struct sparse host)
+struct both_sparse share_sparse(struct rig *rig, struct sparse host)
 {
     struct both_sparse both = {host, host};
     both.device.start = UPLOAD(rig, host.start, host.rows + 1);
@@ -25,11 +18,6 @@ struct both_sparse random_sparse(struct rig *rig, int rows, int columns, int slo
                 entries[count++] = (struct sparse_entry){
                     random_uniform(&rig->seed), random_below(&rig->seed, columns), twice / 2};
     return share_sparse(rig, (struct sparse){rows, columns, count, start, entries});
-}
-
-static int64_t row_offset(int row, int width)
-{
-    return row % 2 ? ~((int64_t)row * width) : (int64_t)row * width;
 }
 
 static int32_t random_links(struct rig *rig, struct bundle_shape shape, int sparsity,
@@ -59,6 +47,9 @@ struct both_bundles random_bundles(struct rig *rig, struct bundle_shape shape)
     struct bundle *device = SCRATCH(struct bundle, shape.count);
     struct link *links = SCRATCH(struct link, (int64_t)shape.count * shape.rows);
     const struct array tables = rig_random(rig, shape.count * shape.slots);
+    for (int64_t i = 0; shape.thin && i < tables.length; i++)
+        tables.host[i] *= i % shape.slots == 1;
+    RUN(rig, upload, tables.host, tables.device, sizeof(double) * tables.length);
     int64_t count = 0;
     for (int b = 0; b < shape.count; count += host[b++].link_count) {
         const int k = shape.varied ? (b + 1) % KINDS : 0;

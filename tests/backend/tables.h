@@ -3,11 +3,28 @@
 #define SELIG_TESTS_TABLES_H
 
 #include "backend/rig.h"
+#include "backends/clique_tables.h"
 #include "backends/list_tables.h"
+#include "support/numbers.h"
+
+#define UPLOAD(rig, host, count) rig_upload((rig), (host), sizeof *(host) * (count))
+
+static inline bool one_in(struct rig *rig, int odds)
+{
+    return random_below(&rig->seed, odds) == 0;
+}
+
+/* The odd rows are ghosts. */
+static inline int64_t row_offset(int row, int width)
+{
+    return row % 2 ? ~((int64_t)row * width) : (int64_t)row * width;
+}
 
 struct both_sparse {
     struct sparse host, device;
 };
+
+struct both_sparse share_sparse(struct rig *rig, struct sparse host);
 
 /* A row has an entry for about one slot in three, but every fifth row is empty. */
 struct both_sparse random_sparse(struct rig *rig, int rows, int columns, int slots);
@@ -22,6 +39,7 @@ struct bundle_shape {
     int count, rows, width, slots;
     int sparsity; /* a bundle has a link for one row in so many */
     bool varied;  /* in their links, matrices, slot limits and slot shifts */
+    bool thin;    /* a table has one element that is not zero */
 };
 
 /* On two arrays of rows * width, of which the second holds the odd rows as ghosts. */
@@ -31,6 +49,20 @@ struct both_bundles {
 };
 
 struct both_bundles random_bundles(struct rig *rig, struct bundle_shape shape);
+
+struct clique_shape {
+    int count, classes;
+    int size, rows; /* in each class: the most members of a clique, and at least 2 rows for them */
+    int width, groups;
+    bool varied; /* in their members, widths, limits and bands, and with some blocks missing */
+};
+
+/* On two arrays of rows * classes * width, likewise. */
+struct both_cliques {
+    struct clique_product host, device;
+};
+
+struct both_cliques random_cliques(struct rig *rig, struct clique_shape shape);
 
 struct both_stored {
     struct stored_product host, device;

@@ -114,7 +114,8 @@ static struct workload_data *create_data(struct rig *rig, int side)
     d->block.factor_count = SINGLE_SLOTS / 2;
     d->block.factors = rig_random(rig, side * SINGLE_SLOTS / 2).device;
     d->sums = rig_random(rig, d->block.matrix.count).device;
-    const struct bundle_shape bundles = {BUNDLES, side, side, SINGLE_SLOTS, BUNDLE_SPARSITY, false};
+    const struct bundle_shape bundles = {BUNDLES,         side,           side, SINGLE_SLOTS,
+                                         BUNDLE_SPARSITY, .varied = false};
     d->bundles = random_bundles(rig, bundles).device;
     d->stored = random_stored(rig, stored_rows, stored_rows, LONGEST_STORED_ROW).device;
     const struct list_shape list = {

@@ -1,4 +1,5 @@
-target_sources(selig_objects PRIVATE cpu.c flips.c list_panels.c lists.c patches.c tiles.c vectors.c kernels_portable.c)
+target_sources(selig_objects PRIVATE cliques.c cpu.c flips.c list_panels.c lists.c patches.c
+               thin_bundles.c tiles.c vectors.c kernels_portable.c)
 
 # Strict C11 would keep multiplies and adds apart.
 target_compile_options(selig_objects PRIVATE -ffp-contract=fast)

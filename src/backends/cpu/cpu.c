@@ -7,7 +7,6 @@
 #include "backends/cpu/internal.h"
 
 enum {
-    CACHE_LINE = 64,
     HUGE_PAGE = 2 << 20
 };
 
@@ -70,8 +69,7 @@ bool cpu_reserve_scratch(struct cpu *cpu, int64_t length)
     if (cpu->scratch && length <= cpu->scratch_length)
         return true;
     free(cpu->scratch);
-    const int64_t line = CACHE_LINE / sizeof(double);
-    cpu->scratch_length = divide_up(length, line) * line;
+    cpu->scratch_length = divide_up(length, LINE) * LINE;
     cpu->scratch = cpu_allocate(&cpu->backend, sizeof(double) * cpu->scratch_length * cpu->threads);
     if (!cpu->scratch)
         cpu->failure = "out of memory for the threads' scratch space";
@@ -110,6 +108,7 @@ static const struct backend_ops cpu_ops = {
     .copy_patches = cpu_copy_patches,
     .multiply_rows = cpu_multiply_rows,
     .multiply_bundles = cpu_multiply_bundles,
+    .multiply_cliques = cpu_multiply_cliques,
     .contract_rows = cpu_contract_rows,
     .contract_bundles = cpu_contract_bundles,
     .multiply_stored = cpu_multiply_stored,
@@ -124,7 +123,11 @@ struct backend *cpu_open(const struct cpu_kernels *kernels, int threads)
     if (!cpu)
         return NULL;
     *cpu = (struct cpu){
-        .backend = {.ops = &cpu_ops, .name = "cpu", .kernels = kernels->name, .host_memory = true},
+        .backend = {.ops = &cpu_ops,
+                    .name = "cpu",
+                    .kernels = kernels->name,
+                    .clique_lanes = kernels->granule,
+                    .host_memory = true},
         .kernels = kernels,
         .threads = threads,
     };

@@ -6,6 +6,11 @@
 
 #include "backends/cpu/kernels.h"
 
+enum {
+    CACHE_LINE = 64,
+    LINE = CACHE_LINE / sizeof(double)
+};
+
 struct cpu {
     struct backend backend;
     const struct cpu_kernels *kernels;
@@ -58,9 +63,18 @@ void cpu_multiply_listed(struct backend *backend, const struct listed_product *p
 void cpu_multiply_panels(struct cpu *cpu, int threads, const struct listed_product *product,
                          const double *x, double *y);
 
+/* cliques.c, */
+void cpu_multiply_cliques(struct backend *backend, const struct clique_product *product,
+                          struct rows x, struct rows y);
+
 /* patches.c, */
 void cpu_copy_patches(struct backend *backend, const struct patch *patches, int64_t count,
                       enum copy_mode mode, double scale, const double *source, double *target);
+
+/* thin_bundles.c, for the bundles that suit it, */
+bool cpu_bundle_is_thin(const struct bundle *bundle);
+void cpu_multiply_thin_bundle(const struct bundle *bundle, struct range links, struct rows x,
+                              struct rows y);
 
 /* and tiles.c. */
 void cpu_multiply_rows(struct backend *backend, const struct row_product *blocks, int count,

@@ -26,15 +26,15 @@ enum {
         WIDTH_CASE(32, __VA_ARGS__)                                                                \
     }
 
-static void gather(const struct tile *tile, struct range columns, double *panel)
+static void gather(int width, const double *const *rows, const double *signs, struct range columns,
+                   double *panel)
 {
-    const int64_t width = tile->width, end = columns.first + columns.count;
-    for (int64_t first = columns.first; first < end; first += STRIP) {
-        const int64_t last = MIN(first + STRIP, end);
+    for (int64_t first = 0; first < columns.count; first += STRIP) {
+        const int64_t last = MIN(first + STRIP, columns.count);
         for (int lane = 0; lane < width; lane += QUAD) {
-            const double *a = tile->source[lane], *b = tile->source[lane + 1];
-            const double *c = tile->source[lane + 2], *d = tile->source[lane + 3];
-            const quad sign = QUAD_AT(tile->sign + lane);
+            const double *a = rows[lane] + columns.first, *b = rows[lane + 1] + columns.first;
+            const double *c = rows[lane + 2] + columns.first, *d = rows[lane + 3] + columns.first;
+            const quad sign = QUAD_AT(signs + lane);
             int64_t j = first;
             for (; j + QUAD <= last; j += QUAD) {
                 quad column[QUAD];
@@ -49,30 +49,34 @@ static void gather(const struct tile *tile, struct range columns, double *panel)
     }
 }
 
-/* target[lane][first + j] (+)= strip[j][lane] */
-INLINE void scatter(const struct tile *tile, int width, bool add, int first, int count,
-                    const double *strip)
+/* rows[lane][first + j] (+)= strip[j][lane], for the rows that are not NULL. */
+INLINE void scatter_strip(int width, double *const *rows, bool add, int64_t first, int64_t count,
+                          const double *strip)
 {
-    const int whole = count - count % QUAD;
-    for (int lane = 0; lane < tile->count; lane += QUAD) {
-        const int lanes = tile->count - lane;
+    const int64_t whole = count - count % QUAD;
+    for (int lane = 0; lane < width; lane += QUAD) {
         double *target[QUAD];
-        UNROLL
-        for (int k = 0; k < QUAD; k++)
-            target[k] = tile->target[k < lanes ? lane + k : lane] + first;
-        for (int j = 0; j < whole; j += QUAD) {
+        memcpy(target, rows + lane, sizeof target);
+        for (int64_t j = 0; j < whole; j += QUAD) {
             const double *in = strip + j * width + lane;
             quad row[QUAD];
             load_transposed(in, in + width, in + 2 * width, in + 3 * width, row);
             UNROLL
             for (int k = 0; k < QUAD; k++)
-                if (k < lanes)
-                    store_quad(target[k] + j, add, &row[k]);
+                if (target[k])
+                    store_quad(target[k] + first + j, add, &row[k]);
         }
-        for (int j = whole; j < count; j++)
-            for (int k = 0; k < MIN(lanes, QUAD); k++)
-                target[k][j] = (add ? target[k][j] : 0) + strip[j * width + lane + k];
+        for (int k = 0; k < QUAD; k++)
+            for (int64_t j = whole; j < count && target[k]; j++)
+                target[k][first + j] =
+                    (add ? target[k][first + j] : 0) + strip[j * width + lane + k];
     }
+}
+
+static void scatter(int width, double *const *rows, int64_t columns, const double *panel)
+{
+    for (int64_t first = 0; first < columns; first += STRIP)
+        scatter_strip(width, rows, true, first, MIN(STRIP, columns - first), panel + first * width);
 }
 
 INLINE void clear(int vectors, vec *sum)
@@ -113,38 +117,68 @@ INLINE double row_dot(int vectors, const vec *a, const vec *b)
          (entry) < end; (entry)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+INLINE void add_row(int vectors, struct sparse matrix, int64_t row, const vec *panel, vec *sum)
+{
+    FOR_ENTRIES (e, matrix, row)
+        add_scaled(vectors, e->weight, panel + (int64_t)e->column * vectors, sum);
+}
+
+INLINE void set_to_field(int vectors, const struct row_product *block, int64_t row,
+                         const vec *panel, const vec *factors, vec *sum)
+{
+    clear(vectors, sum);
+    if (row >= block->field.rows)
+        return;
+    const struct sparse_entry *e = block->field.entries + block->field.start[row];
+    for (const struct sparse_entry *end = e + block->resting; e < end; e++)
+        add_scaled(vectors, e->weight, factors + (int64_t)(e->slot >> 1) * vectors, sum);
+    if (block->resting > 0) {
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            sum[v] *= panel[row * vectors + v];
+    }
+    for (; e < block->field.entries + block->field.start[row + 1]; e++) {
+        const vec *x = panel + (int64_t)e->column * vectors;
+        const vec *factor = factors + (int64_t)(e->slot >> 1) * vectors;
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            sum[v] += e->weight * factor[v] * x[v];
+    }
+}
+
 INLINE void multiply_rows_fixed(int vectors, const struct tile *tile,
                                 const struct row_product *block, const vec *panel,
-                                const vec *factors)
+                                const vec *factors, vec *results)
 {
-    const struct sparse matrix = block->matrix, field = block->field;
-    _Alignas(64) vec strip[STRIP * MAX_VECTORS];
-    for (int first = 0; first < matrix.rows; first += STRIP) {
-        const int count = MIN(STRIP, matrix.rows - first);
-        for (int j = first; j < first + count; j++) {
-            vec sum[MAX_VECTORS];
-            clear(vectors, sum);
-            FOR_ENTRIES (e, matrix, j)
-                add_scaled(vectors, e->weight, panel + (int64_t)e->column * vectors, sum);
-            if (j < field.rows)
-                FOR_ENTRIES (e, field, j) {
-                    const vec *x = panel + (int64_t)e->column * vectors;
-                    const vec *factor = factors + (int64_t)(e->slot >> 1) * vectors;
-                    UNROLL
-                    for (int v = 0; v < vectors; v++)
-                        sum[v] += e->weight * factor[v] * x[v];
-                }
-            copy(vectors, sum, strip + (j - first) * vectors);
+    const struct sparse matrix = block->matrix;
+    const int64_t width = matrix.columns, band = matrix.rows > width ? ROW_BAND : STRIP;
+    for (int64_t first = 0; first < width; first += band) {
+        const int64_t count = MIN(band, width - first);
+        vec sum[MAX_VECTORS];
+        for (int64_t j = 0; j < count; j++) {
+            set_to_field(vectors, block, first + j, panel, factors, sum);
+            add_row(vectors, matrix, first + j, panel, sum);
+            copy(vectors, sum, results + j * vectors);
         }
-        scatter(tile, vectors * LANES, false, first, count, (const double *)strip);
+        for (int64_t slab = width + first; slab < matrix.rows; slab += width)
+            for (int64_t j = 0; j < count; j++) {
+                if (matrix.start[slab + j] == matrix.start[slab + j + 1])
+                    continue;
+                copy(vectors, results + j * vectors, sum);
+                add_row(vectors, matrix, slab + j, panel, sum);
+                copy(vectors, sum, results + j * vectors);
+            }
+        for (int64_t j = 0; j < count; j += STRIP)
+            scatter_strip(vectors * LANES, tile->target, false, first + j, MIN(STRIP, count - j),
+                          (const double *)(results + j * vectors));
     }
 }
 
 static void multiply_rows(const struct tile *tile, const struct row_product *block,
-                          const double *panel, const double *factor_panel)
+                          const double *panel, const double *factor_panel, double *results)
 {
     FOR_WIDTH(tile->width, multiply_rows_fixed, tile, block, (const vec *)panel,
-              (const vec *)factor_panel)
+              (const vec *)factor_panel, (vec *)results)
 }
 
 INLINE void multiply_bundle_fixed(int vectors, const struct tile *tile, const struct bundle *bundle,
@@ -167,7 +201,7 @@ INLINE void multiply_bundle_fixed(int vectors, const struct tile *tile, const st
             }
             copy(vectors, sum, strip + (j - first) * vectors);
         }
-        scatter(tile, vectors * LANES, true, first, count, (const double *)strip);
+        scatter_strip(vectors * LANES, tile->target, true, first, count, (const double *)strip);
     }
 }
 
@@ -182,7 +216,7 @@ INLINE void contract_rows_fixed(int vectors, struct sparse pattern, struct range
 {
     for (int64_t j = rows.first; j < rows.first + rows.count; j++) {
         vec row[MAX_VECTORS];
-        copy(vectors, bra + j * vectors, row);
+        copy(vectors, bra + (j - rows.first) * vectors, row);
         FOR_ENTRIES (e, pattern, j)
             sums[e - pattern.entries] += row_dot(vectors, row, ket + (int64_t)e->column * vectors);
     }
@@ -300,6 +334,7 @@ static void accumulate(int64_t length, const double *source, int64_t stride, int
         accumulate_fixed(1, length, source + i * stride, stride, coefficients + i, target);
 }
 
+#include "backends/cpu/clique_kernel.h"
 #include "backends/cpu/list_kernel.h"
 
 const struct cpu_kernels KERNELS = {
@@ -307,8 +342,10 @@ const struct cpu_kernels KERNELS = {
     .granule = GRANULE,
     .max_width = MAX_WIDTH,
     .gather = gather,
+    .scatter = scatter,
     .multiply_rows = multiply_rows,
     .multiply_bundle = multiply_bundle,
+    .multiply_hops = multiply_hops,
     .contract_rows = contract_rows,
     .contract_bundle = contract_bundle,
     .sum_list_tile = sum_list_tile,

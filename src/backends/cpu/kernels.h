@@ -2,18 +2,20 @@
 #ifndef SELIG_BACKENDS_CPU_KERNELS_H
 #define SELIG_BACKENDS_CPU_KERNELS_H
 
+#include "backends/clique_tables.h"
 #include "backends/list_tables.h"
 #include "support/numbers.h"
 
 enum {
     TILE_MAX_WIDTH = 32,
-    QUAD = 4 /* rows are transposed four by four */
+    ROW_BAND = 512, /* results of multiply_rows that wait in L2 while all slabs add to them */
+    QUAD = 4        /* rows are transposed four by four */
 };
 
 /*
  * Rows that are worked on together, one in each vector lane. They are first transposed into a
  * panel, [column][width], so that one sparse entry multiplies contiguous memory. Lanes beyond
- * `count` have a readable source and a sign of 0.
+ * `count` have a readable source, no target and a sign of 0.
  */
 struct tile {
     int count;
@@ -21,6 +23,14 @@ struct tile {
     const double *source[TILE_MAX_WIDTH];
     double *target[TILE_MAX_WIDTH];
     double sign[TILE_MAX_WIDTH];
+};
+
+/* One group of a block of multiply_cliques. An element has a granule of lanes, a clique in each. */
+struct hop_tile {
+    int targets, sources;           /* the members that take part */
+    int target_pitch, source_pitch; /* and those that have a place */
+    const double *weights, *panel;
+    double *results;
 };
 
 /* Some source rows of a list in the lanes of a panel, and the columns of some targets. */
@@ -40,14 +50,20 @@ struct cpu_kernels {
     const char *name;
     int granule, max_width;
 
-    /* panel[j][lane] = sign * source[lane][j] */
-    void (*gather)(const struct tile *tile, struct range columns, double *panel);
+    /* panel[j][lane] = signs[lane] * rows[lane][columns.first + j], for whole quads of lanes. */
+    void (*gather)(int width, const double *const *rows, const double *signs, struct range columns,
+                   double *panel);
+    /* rows[lane][j] += panel[j][lane], for the rows that are not NULL. */
+    void (*scatter)(int width, double *const *rows, int64_t columns, const double *panel);
 
     /* The next two finish a tile of the vtable's multiply_rows and multiply_bundles. */
     void (*multiply_rows)(const struct tile *tile, const struct row_product *block,
-                          const double *panel, const double *factor_panel);
+                          const double *panel, const double *factor_panel, double *results);
     void (*multiply_bundle)(const struct tile *tile, const struct bundle *bundle,
                             const double *panel);
+
+    /* results[target][p] += sign * sum over q of weights[q][p] * panel[source][q], for each hop. */
+    void (*multiply_hops)(const struct hop_tile *tile, const struct hop *hops, int64_t count);
 
     /* The next two finish a tile of contract_rows, for some of its rows, and contract_bundles. */
     void (*contract_rows)(int width, const struct sparse *pattern, struct range rows,

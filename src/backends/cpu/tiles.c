@@ -29,6 +29,7 @@ static void pad_tile(const struct cpu *cpu, struct tile *tile)
     tile->width = round_up(cpu, tile->count);
     for (int lane = tile->count; lane < tile->width; lane++) {
         tile->source[lane] = tile->source[0];
+        tile->target[lane] = NULL;
         tile->sign[lane] = 0;
     }
 }
@@ -56,6 +57,12 @@ static void tile_of_links(const struct cpu *cpu, const struct link *links, int64
     pad_tile(cpu, tile);
 }
 
+static void gather(const struct cpu *cpu, const struct tile *tile, struct range columns,
+                   double *panel)
+{
+    cpu->kernels->gather(tile->width, tile->source, tile->sign, columns, panel);
+}
+
 static struct range first_columns(int64_t count)
 {
     return (struct range){0, count};
@@ -64,18 +71,23 @@ static struct range first_columns(int64_t count)
 static void multiply_row_tile(const struct cpu *cpu, const struct row_product *block,
                               struct range rows, const double *x, double *y)
 {
-    const int64_t columns = block->matrix.rows;
+    const int64_t columns = block->matrix.columns;
     struct tile tile;
     double *factor_panel = cpu_scratch(cpu, omp_get_thread_num());
     tile_of_rows(cpu, block->factors, block->factor_count, rows, &tile);
-    cpu->kernels->gather(&tile, first_columns(block->factor_count), factor_panel);
+    gather(cpu, &tile, first_columns(block->factor_count), factor_panel);
 
     double *panel = factor_panel + (int64_t)block->factor_count * tile.width;
     tile_of_rows(cpu, x + block->offset, columns, rows, &tile);
-    cpu->kernels->gather(&tile, first_columns(columns), panel);
+    gather(cpu, &tile, first_columns(columns), panel);
     for (int lane = 0; lane < tile.count; lane++)
         tile.target[lane] = y + block->offset + (rows.first + lane) * columns;
-    cpu->kernels->multiply_rows(&tile, block, panel, factor_panel);
+    cpu->kernels->multiply_rows(&tile, block, panel, factor_panel, panel + columns * tile.width);
+}
+
+static int64_t slab_width(struct sparse matrix)
+{
+    return (int64_t)matrix.columns * matrix.columns / MAX(matrix.rows, 1);
 }
 
 void cpu_multiply_rows(struct backend *backend, const struct row_product *blocks, int count,
@@ -84,7 +96,8 @@ void cpu_multiply_rows(struct backend *backend, const struct row_product *blocks
     struct cpu *cpu = as_cpu(backend);
     int64_t longest = 0, work = 0;
     for (int b = 0; b < count; b++) {
-        longest = MAX(longest, (int64_t)blocks[b].matrix.rows + blocks[b].factor_count);
+        longest =
+            MAX(longest, (int64_t)blocks[b].matrix.columns + blocks[b].factor_count + ROW_BAND);
         work += blocks[b].rows * (blocks[b].matrix.count + blocks[b].field.count);
     }
     const int threads = cpu_threads_for(cpu, work / ENTRIES_PER_ELEMENT);
@@ -93,7 +106,8 @@ void cpu_multiply_rows(struct backend *backend, const struct row_product *blocks
 
 #pragma omp parallel num_threads(threads)
     for (const struct row_product *block = blocks; block < blocks + count; block++) {
-        const int width = tile_width(cpu, divide_up(block->rows, threads), block->matrix.rows);
+        const int width =
+            tile_width(cpu, divide_up(block->rows, threads), slab_width(block->matrix));
 #pragma omp for schedule(dynamic) nowait
         for (int64_t first = 0; first < block->rows; first += width)
             multiply_row_tile(cpu, block, (struct range){first, MIN(width, block->rows - first)}, x,
@@ -157,11 +171,17 @@ void cpu_multiply_bundles(struct backend *backend, struct bundles bundles, struc
         for (const struct bundle *b = bundles.items; b < bundles.items + bundles.count; b++) {
             const int32_t begin = first_link(b, work, share * part);
             const int32_t end = first_link(b, work, share * (part + 1));
+            if (begin == end)
+                continue;
+            if (cpu_bundle_is_thin(b)) {
+                cpu_multiply_thin_bundle(b, (struct range){begin, end - begin}, x, y);
+                continue;
+            }
             const int width = tile_width(cpu, end - begin, b->matrix.columns);
             for (int32_t i = begin; i < end; i += width) {
                 struct tile tile;
                 tile_of_links(cpu, b->links + i, MIN(width, end - i), x, y, &tile);
-                cpu->kernels->gather(&tile, first_columns(b->matrix.columns), panel);
+                gather(cpu, &tile, first_columns(b->matrix.columns), panel);
                 cpu->kernels->multiply_bundle(&tile, b, panel);
             }
         }
@@ -197,9 +217,9 @@ void cpu_contract_rows(struct backend *backend, struct sparse pattern, int64_t r
             const struct range tile_rows = {first, MIN(width, rows - first)};
             struct tile tile;
             tile_of_rows(cpu, bra, bra_stride, tile_rows, &tile);
-            cpu->kernels->gather(&tile, mine, bra_panel);
+            gather(cpu, &tile, mine, bra_panel);
             tile_of_rows(cpu, ket, ket_stride, tile_rows, &tile);
-            cpu->kernels->gather(&tile, first_columns(pattern.columns), ket_panel);
+            gather(cpu, &tile, first_columns(pattern.columns), ket_panel);
             cpu->kernels->contract_rows(tile.width, &pattern, mine, bra_panel, ket_panel, sums);
         }
     }
@@ -222,13 +242,13 @@ void cpu_contract_bundles(struct backend *backend, struct bundles bundles, struc
         for (int32_t i = 0; i < b->link_count; i += width) {
             struct tile tile;
             tile_of_links(cpu, b->links + i, MIN(width, b->link_count - i), ket, bra, &tile);
-            cpu->kernels->gather(&tile, first_columns(b->matrix.columns), ket_panel);
+            gather(cpu, &tile, first_columns(b->matrix.columns), ket_panel);
             for (int lane = 0; lane < tile.count; lane++) {
                 tile.source[lane] = tile.target[lane];
                 tile.sign[lane] = 1;
             }
             pad_tile(cpu, &tile);
-            cpu->kernels->gather(&tile, first_columns(b->matrix.rows), bra_panel);
+            gather(cpu, &tile, first_columns(b->matrix.rows), bra_panel);
             cpu->kernels->contract_bundle(tile.width, b, bra_panel, ket_panel);
         }
     }

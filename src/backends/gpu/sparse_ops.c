@@ -52,7 +52,7 @@ void gpu_multiply_rows(struct backend *backend, const struct row_product *blocks
 {
     struct gpu *gpu = as_gpu(backend);
     for (const struct row_product *block = blocks; block < blocks + count; block++) {
-        const int32_t width = block->matrix.rows;
+        const int32_t width = block->matrix.columns;
         struct row_batch batch = {.sources = {x + block->offset, block->factors},
                                   .strides = {width, block->factor_count},
                                   .columns = {width, block->field.count ? block->factor_count : 0},

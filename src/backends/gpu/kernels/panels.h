@@ -81,9 +81,11 @@ KERNEL_CODE double row_element(const struct multiply_rows_arguments *a, int64_t 
 {
     const int shift = a->x.shift;
     double sum = 0;
-    UNROLL
-    for (int64_t e = a->matrix.start[j], end = a->matrix.start[j + 1]; e < end; e++)
-        sum += a->matrix.entries[e].weight * x[(int64_t)a->matrix.entries[e].column << shift];
+    for (int64_t row = j; row < a->matrix.rows; row += a->matrix.columns) {
+        UNROLL
+        for (int64_t e = a->matrix.start[row], end = a->matrix.start[row + 1]; e < end; e++)
+            sum += a->matrix.entries[e].weight * x[(int64_t)a->matrix.entries[e].column << shift];
+    }
     if (j >= a->field.rows)
         return sum;
     UNROLL

@@ -1,0 +1,251 @@
+/*
+ * multiply_cliques, with one clique in each vector lane. The members of such a tile are transposed
+ * into a panel for each class, [column][member][lane], and their couplings likewise, a few groups
+ * at a time. A hop is then a small dense product on whole vectors.
+ */
+#include "backends/cpu/internal.h"
+
+enum {
+    WEIGHTS = 16 << 10 /* that are kept in lanes at a time, in L2 */
+};
+
+struct clique_tile {
+    const struct clique_product *product;
+    const struct cpu_kernels *kernels;
+    struct range cliques;
+    int sizes[MAX_CLIQUE_CLASSES]; /* the most members of any of them */
+    int largest;
+
+    /* In scratch memory. */
+    double *panels[MAX_CLIQUE_CLASSES], *results[MAX_CLIQUE_CLASSES];
+    double *weights, *signs;
+    double **rows;
+    int32_t *limits;
+    double *zeros; /* a row for the members that a lane lacks */
+};
+
+static struct clique_tile tile_at(const struct cpu *cpu, const struct clique_product *product,
+                                  int64_t first)
+{
+    struct clique_tile tile = {
+        .product = product,
+        .kernels = cpu->kernels,
+        .cliques = {first, MIN(cpu->kernels->granule, product->count - first)}};
+    const int64_t *start = product->start + first * product->classes;
+    for (int64_t lane = 0; lane < tile.cliques.count; lane++)
+        for (int c = 0; c < product->classes; c++, start++) {
+            tile.sizes[c] = MAX(tile.sizes[c], (int)(start[1] - start[0]));
+            tile.largest = MAX(tile.largest, tile.sizes[c]);
+        }
+    return tile;
+}
+
+static int64_t groups_at_once(int64_t weights_in_each)
+{
+    return MAX(WEIGHTS / weights_in_each / QUAD, 1) * QUAD;
+}
+
+static int32_t widest_class(const struct clique_product *product)
+{
+    int32_t widest = 0;
+    for (int c = 0; c < product->classes; c++)
+        widest = MAX(widest, product->widths[c]);
+    return widest;
+}
+
+/* Gives the doubles that the tile needs and, unless `scratch` is NULL, places its arrays there. */
+static int64_t lay_out(struct clique_tile *tile, double *scratch)
+{
+    const int64_t lanes = tile->kernels->granule, pairs = lanes * tile->largest * tile->largest;
+    const int64_t weights = MAX(WEIGHTS, QUAD * pairs);
+    int64_t used = weights + 2 * pairs + lanes * tile->largest;
+    if (scratch) {
+        tile->weights = scratch;
+        tile->signs = scratch + weights;
+        tile->rows = (double **)(tile->signs + pairs);
+        tile->limits = (int32_t *)(tile->signs + 2 * pairs);
+    }
+    const int32_t widest = widest_class(tile->product);
+    if (scratch)
+        tile->zeros = memset(scratch + used, 0, sizeof(double) * widest);
+    used += widest;
+    for (int c = 0; c < tile->product->classes; c++) {
+        const int64_t length = lanes * tile->sizes[c] * tile->product->widths[c];
+        used = divide_up(used, LINE) * LINE;
+        if (scratch) {
+            tile->panels[c] = scratch + used;
+            tile->results[c] = scratch + used + length;
+        }
+        used += 2 * length;
+    }
+    return used;
+}
+
+/* NULL where a lane has fewer. */
+static const struct clique_member *member_of(const struct clique_tile *tile, int class_index,
+                                             int member, int lane)
+{
+    if (lane >= tile->cliques.count)
+        return NULL;
+    const struct clique_product *product = tile->product;
+    const int64_t *start =
+        product->start + (tile->cliques.first + lane) * product->classes + class_index;
+    return start[0] + member < start[1] ? product->members + start[0] + member : NULL;
+}
+
+static void gather_class(const struct clique_tile *tile, int class_index, struct rows x)
+{
+    const int lanes = tile->kernels->granule, width = lanes * tile->sizes[class_index];
+    for (int i = 0; i < width; i++) {
+        const struct clique_member *member = member_of(tile, class_index, i / lanes, i % lanes);
+        tile->rows[i] = member ? rows_at(x, member->source) : tile->zeros;
+        tile->signs[i] = 1;
+    }
+    tile->kernels->gather(width, (const double *const *)tile->rows, tile->signs,
+                          (struct range){0, tile->product->widths[class_index]},
+                          tile->panels[class_index]);
+}
+
+/* Lists the table's rows as [source][target][lane], and each member's highest limit. */
+static void list_couplings(const struct clique_tile *tile, const struct hop_block *block,
+                           int32_t *target_limits, int32_t *source_limits)
+{
+    const struct clique_product *product = tile->product;
+    const int lanes = tile->kernels->granule;
+    const int targets = tile->sizes[block->target_class],
+              sources = tile->sizes[block->source_class];
+    memset(tile->limits, 0, sizeof *tile->limits * (targets + sources));
+    for (int lane = 0; lane < lanes; lane++)
+        for (int q = 0; q < sources; q++) {
+            const struct clique_member *source = member_of(tile, block->source_class, q, lane);
+            for (int p = 0; p < targets; p++) {
+                const struct clique_member *target = member_of(tile, block->target_class, p, lane);
+                const int64_t i = ((int64_t)q * targets + p) * lanes + lane;
+                struct coupling coupling = {0};
+                if (source && target) {
+                    coupling = product->couplings[(int64_t)target->index * product->index_count +
+                                                  source->index];
+                    coupling.sign *= source->sign * target->sign;
+                }
+                tile->rows[i] = (double *)product->table + coupling.offset;
+                tile->signs[i] = coupling.sign;
+                target_limits[p] = MAX(target_limits[p], coupling.limit);
+                source_limits[q] = MAX(source_limits[q], coupling.limit);
+            }
+        }
+}
+
+/* Drops the last members for as long as they have only zeros from `group` on. */
+static int still_coupled(const int32_t *limits, int members, int64_t group)
+{
+    while (members > 0 && limits[members - 1] <= group)
+        members--;
+    return members;
+}
+
+/* For some groups, whose weights are first put into lanes. */
+static void multiply_groups(const struct clique_tile *tile, const struct hop_block *block,
+                            struct range groups, struct hop_tile part)
+{
+    const int32_t *target_limits = tile->limits, *source_limits = tile->limits + part.target_pitch;
+    const int width = part.sources * part.target_pitch * tile->kernels->granule;
+    tile->kernels->gather(width, (const double *const *)tile->rows, tile->signs, groups,
+                          tile->weights);
+    for (int32_t band = 0; band < block->bands; band++) {
+        const int64_t *start = block->start + band * block->pitch;
+        struct hop_tile box = part;
+        for (int64_t g = groups.first; g < groups.first + groups.count; g++) {
+            if (start[g] == start[g + 1])
+                continue;
+            box.targets = still_coupled(target_limits, box.targets, g);
+            box.sources = still_coupled(source_limits, box.sources, g);
+            if (box.sources == 0)
+                break;
+            box.weights = tile->weights + (g - groups.first) * width;
+            tile->kernels->multiply_hops(&box, block->hops + start[g], start[g + 1] - start[g]);
+        }
+    }
+}
+
+static void multiply_block(const struct clique_tile *tile, const struct hop_block *block)
+{
+    const int targets = tile->sizes[block->target_class],
+              sources = tile->sizes[block->source_class];
+    list_couplings(tile, block, tile->limits, tile->limits + targets);
+    struct hop_tile part = {targets,
+                            sources,
+                            targets,
+                            sources,
+                            .panel = tile->panels[block->source_class],
+                            .results = tile->results[block->target_class]};
+    const int64_t step = groups_at_once((int64_t)tile->kernels->granule * targets * sources);
+    for (int64_t first = 0; first < block->groups; first += step) {
+        part.sources = still_coupled(tile->limits + targets, part.sources, first);
+        if (part.sources > 0)
+            multiply_groups(tile, block, (struct range){first, MIN(step, block->groups - first)},
+                            part);
+    }
+}
+
+/* Gives the classes that have results, as bits. */
+static uint32_t multiply_tile(const struct clique_tile *tile, struct rows x)
+{
+    const struct clique_product *product = tile->product;
+    uint32_t gathered = 0, reached = 0;
+    for (const struct hop_block *b = product->blocks; b < product->blocks + product->block_count;
+         b++) {
+        const int target = b->target_class, source = b->source_class;
+        if (tile->sizes[target] == 0 || tile->sizes[source] == 0)
+            continue;
+        if (!(gathered >> source & 1))
+            gather_class(tile, source, x);
+        if (!(reached >> target & 1))
+            memset(tile->results[target], 0,
+                   sizeof(double) * tile->kernels->granule * tile->sizes[target] *
+                       product->widths[target]);
+        gathered |= UINT32_C(1) << source;
+        reached |= UINT32_C(1) << target;
+        multiply_block(tile, b);
+    }
+    return reached;
+}
+
+static void scatter_class(const struct clique_tile *tile, int class_index, struct rows y)
+{
+    const int lanes = tile->kernels->granule, width = lanes * tile->sizes[class_index];
+    for (int i = 0; i < width; i++) {
+        const struct clique_member *member = member_of(tile, class_index, i / lanes, i % lanes);
+        tile->rows[i] = member ? rows_at(y, member->target) : NULL;
+    }
+    tile->kernels->scatter(width, tile->rows, tile->product->widths[class_index],
+                           tile->results[class_index]);
+}
+
+void cpu_multiply_cliques(struct backend *backend, const struct clique_product *product,
+                          struct rows x, struct rows y)
+{
+    struct cpu *cpu = as_cpu(backend);
+    const int lanes = cpu->kernels->granule;
+    int64_t longest = 0, total = 0;
+    for (int64_t first = 0; first < product->count; first += lanes) {
+        struct clique_tile tile = tile_at(cpu, product, first);
+        const int64_t length = lay_out(&tile, NULL);
+        longest = MAX(longest, length);
+        total += length;
+    }
+    if (product->count == 0 || !cpu_reserve_scratch(cpu, longest))
+        return;
+
+        /* Tiles share rows, so they take turns to add their results, which is a small part of the
+         * work. */
+#pragma omp parallel for ordered schedule(dynamic) num_threads(cpu_threads_for(cpu, total))
+    for (int64_t first = 0; first < product->count; first += lanes) {
+        struct clique_tile tile = tile_at(cpu, product, first);
+        lay_out(&tile, cpu_scratch(cpu, omp_get_thread_num()));
+        const uint32_t reached = multiply_tile(&tile, x);
+#pragma omp ordered
+        for (int c = 0; c < product->classes; c++)
+            if (reached >> c & 1)
+                scatter_class(&tile, c, y);
+    }
+}

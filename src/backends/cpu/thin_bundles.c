@@ -1,0 +1,73 @@
+/*
+ * Bundles with far fewer terms than columns, as those of S^2 have. Transposing their rows would
+ * cost more than the arithmetic, so the terms are applied to the rows in place.
+ */
+#include "backends/cpu/internal.h"
+
+enum {
+    TERMS_AT_ONCE = 512,
+    LINKS_AT_ONCE = 4
+};
+
+struct term {
+    double weight;
+    int32_t target, source;
+};
+
+bool cpu_bundle_is_thin(const struct bundle *bundle)
+{
+    const int64_t length = divide_up(bundle->slot_limit, 1 << bundle->slot_shift);
+    int64_t nonzeros = 0;
+    for (int64_t i = 0; i < length; i++)
+        nonzeros += bundle->table[i] != 0;
+    const struct sparse matrix = bundle->matrix;
+    return 4 * matrix.count * nonzeros <= ((int64_t)matrix.rows + matrix.columns) * length;
+}
+
+static inline void apply_to_links(int count, const struct link *links, const struct term *terms,
+                                  const struct term *end, struct rows x, struct rows y)
+{
+    const double *source[LINKS_AT_ONCE];
+    double *target[LINKS_AT_ONCE], sign[LINKS_AT_ONCE];
+    for (int k = 0; k < count; k++) {
+        source[k] = rows_at(x, links[k].source);
+        target[k] = rows_at(y, links[k].target);
+        sign[k] = links[k].sign;
+    }
+    for (; terms < end; terms++) {
+        const struct term term = *terms;
+        for (int k = 0; k < count; k++)
+            target[k][term.target] += sign[k] * term.weight * source[k][term.source];
+    }
+}
+
+static void apply_terms(const struct bundle *bundle, struct range links, const struct term *terms,
+                        const struct term *end, struct rows x, struct rows y)
+{
+    const struct link *link = bundle->links + links.first, *last = link + links.count;
+    for (; last - link >= LINKS_AT_ONCE; link += LINKS_AT_ONCE)
+        apply_to_links(LINKS_AT_ONCE, link, terms, end, x, y);
+    for (; link < last; link++)
+        apply_to_links(1, link, terms, end, x, y);
+}
+
+void cpu_multiply_thin_bundle(const struct bundle *bundle, struct range links, struct rows x,
+                              struct rows y)
+{
+    const struct sparse matrix = bundle->matrix;
+    struct term terms[TERMS_AT_ONCE], *next = terms;
+    for (int32_t row = 0; row < matrix.rows; row++)
+        for (int64_t e = matrix.start[row]; e < matrix.start[row + 1]; e++) {
+            const struct sparse_entry entry = matrix.entries[e];
+            if (entry.slot >= bundle->slot_limit)
+                break;
+            const double coupling = bundle->table[entry.slot >> bundle->slot_shift];
+            *next = (struct term){entry.weight * coupling, row, entry.column};
+            next += coupling != 0;
+            if (next == terms + TERMS_AT_ONCE) {
+                apply_terms(bundle, links, terms, next, x, y);
+                next = terms;
+            }
+        }
+    apply_terms(bundle, links, terms, next, x, y);
+}

@@ -1,0 +1,19 @@
+/* A spin's single excitations, sorted by their orbital pair. */
+#ifndef SELIG_BASIS_HOPS_H
+#define SELIG_BASIS_HOPS_H
+
+#include "backends/clique_tables.h"
+#include "basis/connections.h"
+
+/* Those that end in one class, in backend memory. */
+struct hops {
+    int32_t bands;
+    const int64_t *start; /* by band and pair, with the pairs numbered through all classes */
+    const struct hop *items;
+};
+
+selig_status hops_create(struct arena *arena, const struct runtime *runtime,
+                         const struct string_order *order, const struct pair_table *pairs,
+                         int target_class, struct hops *hops);
+
+#endif

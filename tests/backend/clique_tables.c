@@ -1,0 +1,105 @@
+/* Seeded tables for the product on cliques. */
+#include "backend/tables.h"
+
+static int random_sign(struct rig *rig)
+{
+    return one_in(rig, 2) ? 1 : -1;
+}
+
+/* Later indices have lower limits, as under a parity, and none is coupled to itself. */
+static void add_couplings(struct rig *rig, struct clique_shape shape, struct both_cliques *both)
+{
+    const int n = shape.rows * shape.classes;
+    struct coupling *couplings = SCRATCH(struct coupling, n * n);
+    double *table = SCRATCH(double, (int64_t)n *n *shape.groups);
+    for (int i = 0; i < n * n; i++) {
+        if (i / n == i % n)
+            continue;
+        const int later = MAX(i / n % shape.rows, i % n % shape.rows);
+        const int limit =
+            shape.groups - (shape.varied ? shape.groups * later / (shape.rows - 1) : 0);
+        couplings[i] = (struct coupling){(int64_t)i * shape.groups, limit, random_sign(rig)};
+        for (int g = 0; g < limit; g++)
+            table[couplings[i].offset + g] = random_uniform(&rig->seed);
+    }
+    both->host.couplings = couplings;
+    both->host.table = table;
+    both->device.couplings = UPLOAD(rig, couplings, n * n);
+    both->device.table = UPLOAD(rig, table, (int64_t)n * n * shape.groups);
+}
+
+static void add_members(struct rig *rig, struct clique_shape shape, struct both_cliques *both)
+{
+    const int parts = shape.count * shape.classes;
+    int64_t *start = SCRATCH(int64_t, parts + 1), count = 0;
+    struct clique_member *members = SCRATCH(struct clique_member, parts * shape.size);
+    for (int part = 0; part < parts; start[++part] = count) {
+        const bool full = !shape.varied || one_in(rig, 2);
+        int wanted = full ? shape.size : random_below(&rig->seed, shape.size + 1);
+        for (int i = 0; i < shape.rows; i++) {
+            if (random_below(&rig->seed, shape.rows - i) >= wanted)
+                continue;
+            const int first = part % shape.classes * shape.rows, row = first + i;
+            members[count++] = (struct clique_member){
+                row_offset(row, shape.width), row_offset(first + (i + 1) % shape.rows, shape.width),
+                row, random_sign(rig)};
+            wanted--;
+        }
+    }
+    both->host.start = both->device.host_start = both->host.host_start = start;
+    both->host.members = members;
+    both->device.start = UPLOAD(rig, start, parts + 1);
+    both->device.members = UPLOAD(rig, members, count);
+}
+
+static struct hop_block random_block(struct rig *rig, struct clique_shape shape,
+                                     const int32_t *widths, int target, int source)
+{
+    const int bands = shape.varied ? 1 + target % 3 : (int)divide_up(widths[target], 256);
+    const int pitch = shape.groups + 2;
+    int64_t *start = SCRATCH(int64_t, bands * pitch), count = 0;
+    struct hop *hops = SCRATCH(struct hop, (int64_t)widths[target] * shape.groups);
+    for (int i = 0; i < bands * pitch; i++) {
+        const struct range band = range_part(widths[target], bands, i / pitch);
+        const int g = i % pitch;
+        start[i] = count;
+        for (int64_t j = band.first; j < band.first + band.count && g < shape.groups; j++)
+            if (g % 5 != 3 && one_in(rig, 2))
+                hops[count++] = (struct hop){random_sign(rig), (int32_t)j,
+                                             random_below(&rig->seed, widths[source])};
+    }
+    return (struct hop_block){target, source, bands, shape.groups, start, pitch, hops};
+}
+
+static void add_blocks(struct rig *rig, struct clique_shape shape, struct both_cliques *both)
+{
+    struct hop_block *host = SCRATCH(struct hop_block, shape.classes * shape.classes);
+    struct hop_block *device = SCRATCH(struct hop_block, shape.classes * shape.classes);
+    int count = 0;
+    for (int i = 0; i < shape.classes * shape.classes; i++) {
+        const int target = i / shape.classes, source = i % shape.classes;
+        if (shape.varied && (target % 4 == 2 || i % 7 == 5))
+            continue;
+        const struct hop_block block = random_block(rig, shape, both->host.widths, target, source);
+        const int64_t starts = block.bands * block.pitch;
+        host[count] = device[count] = block;
+        device[count].start = UPLOAD(rig, block.start, starts);
+        device[count++].hops = UPLOAD(rig, block.hops, block.start[starts - 1]);
+    }
+    both->host.blocks = host;
+    both->device.blocks = device;
+    both->host.block_count = both->device.block_count = count;
+}
+
+struct both_cliques random_cliques(struct rig *rig, struct clique_shape shape)
+{
+    struct clique_product product = {
+        .count = shape.count, .classes = shape.classes, .index_count = shape.rows * shape.classes};
+    for (int c = 0; c < shape.classes; c++)
+        product.widths[c] = shape.width - (shape.varied ? shape.width * (c % 3) / 3 : 0);
+    struct both_cliques both = {product, product};
+    add_couplings(rig, shape, &both);
+    add_members(rig, shape, &both);
+    add_blocks(rig, shape, &both);
+    return both;
+}
