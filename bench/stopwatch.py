@@ -11,7 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-SAMPLE_SECONDS = 10  # so that a short first product, which also allocates, is not the only one
+SAMPLE_SECONDS = 15  # so that a short first product, which also allocates, is not the only one
 
 
 class Stopwatch:
