@@ -78,7 +78,7 @@ SELIG_API selig_status selig_solver_set_time_limit(selig_solver *solver, double 
 
 /**
  * How many of a sector's lowest diagonal elements form the dense block whose eigenvectors start
- * the iteration. Default 128; raised where the roots need more.
+ * the iteration and precondition Davidson. Default 128; raised where the roots need more.
  */
 SELIG_API selig_status selig_solver_set_start_block(selig_solver *solver, int size);
 

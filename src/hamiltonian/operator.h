@@ -30,9 +30,9 @@ struct footprint {
 struct sector {
     int label, irrep, parity; /* as in selig_sector */
     int64_t dimension;
-    bool is_complex;         /* as the operator is */
-    bool is_light;           /* a product costs less than an iteration's passes over the vectors */
-    bool is_fast;            /* or not very many times as much */
+    bool is_complex; /* as the operator is */
+    bool is_light;   /* a product costs less than an iteration's passes over the vectors */
+    bool is_tensor;  /* a matrix of strings: its product is fast, and has no use for `room` */
     bool has_preconditioner; /* the caller's */
     int64_t length;          /* of a vector on this rank, in doubles */
     double buffer_bytes;     /* what opening it takes on this rank, about */

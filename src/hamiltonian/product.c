@@ -69,7 +69,7 @@ static struct sector describe_sector(const struct product *product, int label, i
         layout_partition(product->connectivity.layout, SELIG_ALPHA, label);
     const struct partition columns =
         layout_partition(product->connectivity.layout, SELIG_BETA, label);
-    struct sector sector = {.label = label, .parity = parity, .is_fast = true};
+    struct sector sector = {.label = label, .parity = parity, .is_tensor = true};
     packing_measure(&rows, label, parity, &sector.dimension, &sector.length);
     if (sector.dimension > 0)
         sector.irrep = sector_irrep(product, label);

@@ -64,14 +64,21 @@ double term_field(const struct term *term, int spin, int32_t string, struct move
 
 double term_element(const struct term *term, const int32_t target[2], const int32_t source[2])
 {
+    int degree = 0; /* most pairs are too far apart, which is cheap to tell */
+    for (int spin = 0; spin < 2; spin++) {
+        const struct string_set *set = term->strings[spin];
+        degree += bits_distance(string_bits(set, target[spin]), string_bits(set, source[spin]),
+                                set->words);
+    }
+    if (degree > 2)
+        return 0;
+
     struct excitation x[2];
     struct move move[2];
     for (int spin = 0; spin < 2; spin++) {
         x[spin] = string_excitation(term->strings[spin], target[spin], source[spin]);
         move[spin] = (struct move){x[spin].to[0], x[spin].from[0]};
     }
-    if (x[0].degree + x[1].degree > 2)
-        return 0;
     if (x[0].degree == 1 && x[1].degree == 1)
         return x[0].sign * x[1].sign * term_mixed(term, move[0], move[1]);
 

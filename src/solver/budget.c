@@ -34,14 +34,14 @@ struct demand {
 
 /*
  * Out of cache, passes over a full search space cost more than the light products it saves. For one
- * root, Davidson's restarts lose so little that the same holds for any fast product.
+ * root, Davidson's restarts lose so little that the same holds for a tensor product.
  */
 static int useful_vectors(const struct method *method, const struct sector *sector, int roots)
 {
     const int64_t cached_dimension = 100000;
     const int best = method->best_vectors(roots, sector->dimension);
     const bool halves =
-        sector->is_light || (sector->is_fast && method == &davidson_method && roots == 1);
+        sector->is_light || (sector->is_tensor && method == &davidson_method && roots == 1);
     if (!halves || sector->dimension <= cached_dimension)
         return best;
     return MAX(best / 4 * 2, method->fewest_vectors(roots));

@@ -246,8 +246,9 @@ static selig_status run(struct iteration *iteration)
             TRY(saver_save_midway(iteration, span_slice(d.basis, 0, d.size), d.ritz,
                                   span_slice(d.images, d.size, 1)));
     }
-    space_combine(span_slice(d.basis, 0, d.size), d.ritz, 0,
-                  span_slice(d.basis, 0, iteration->roots));
+    if (iteration_needs_vectors(iteration))
+        space_combine(span_slice(d.basis, 0, d.size), d.ritz, 0,
+                      span_slice(d.basis, 0, iteration->roots));
     return SELIG_OK;
 }
 

@@ -70,6 +70,12 @@ enum verdict iteration_verdict(const struct iteration *iteration, int root);
 /* Collective. Ends a step: reports on the lowest unsettled root, and says whether to go on. */
 selig_status iteration_step(struct iteration *iteration, bool *go_on);
 
+/* After the last step: whether anybody will look at the Ritz vectors. */
+static inline bool iteration_needs_vectors(const struct iteration *iteration)
+{
+    return iteration->contenders > 0 || (iteration->watch->saver && iteration->stop);
+}
+
 /* Collective. Adds random orthonormal vectors after the first `settled`, until `*added` is `wanted`
  * or the sector is spanned. */
 selig_status iteration_top_up(struct iteration *iteration, struct span basis, int settled,

@@ -102,7 +102,8 @@ static selig_status run(struct iteration *iteration)
             TRY(saver_save_midway(iteration, span_slice(l.basis, 0, l.size), l.ritz,
                                   span_slice(l.basis, l.basis.count - 1, 1)));
     }
-    keep_ritz_vectors(&l, iteration->roots);
+    if (iteration_needs_vectors(iteration))
+        keep_ritz_vectors(&l, iteration->roots);
     return SELIG_OK;
 }
 

@@ -78,9 +78,8 @@ static selig_status run(struct iteration *iteration)
     for (bool go_on = true; go_on;) {
         space_add(krylov_vector(&recurrence, 0), 0, x, 1);
         TRY(find_coefficients(&recurrence, &go_on));
-        const bool will_be_saved = iteration->watch->saver && iteration->stop;
-        if (!go_on && iteration->contenders == 0 && !will_be_saved)
-            break; /* nobody will look at the vector */
+        if (!go_on && !iteration_needs_vectors(iteration))
+            break;
 
         space_add(krylov_vector(&recurrence, 0), 0, x, 1);
         for (int step = 0; step < recurrence.length; step++) {

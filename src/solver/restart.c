@@ -51,7 +51,9 @@ static selig_status probe(selig_operator *op, const struct sector *sector, doubl
     TRY(runtime_memory_limit(runtime, &limit));
     TRY(op->ops->prepare(op, limit, &tables));
     TRY(op->ops->open(op, &scratch, sector, &problem.matrix));
-    TRY(space_create(&scratch, runtime, sector->length, sector->is_complex, 2, 0, &pair));
+    struct stock *stock;
+    TRY(stock_create(&scratch, runtime, &stock));
+    TRY(space_create(&scratch, stock, sector->length, sector->is_complex, 2, 0, &pair));
     const struct span x = span_slice(pair, 0, 1), image = span_slice(pair, 1, 1);
     TRY(problem_random(&problem, 1, span_at(x, 0)));
     TRY(problem_apply(&problem, x, image));

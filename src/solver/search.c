@@ -56,6 +56,7 @@ static selig_status visit_all(struct search *search)
         for (const struct visit *visit = visits; visit < end; visit++)
             if (turn_of(&search->plan.restart.outsets[visit->sector]) == turn)
                 TRY(visit_or_skip(search, visit));
+    stock_release(search->stock);
     if (result->summary.roots >= search->settings->roots)
         return SELIG_OK;
     const selig_status status =
@@ -160,6 +161,7 @@ selig_status search_run(struct arena *holder, selig_operator *op, struct setting
                             .settings = &settings,
                             .watch = {.start_time = MPI_Wtime(), .constant = op->constant}};
     SCOPED_ARENA(scratch, holder->report);
+    TRY(stock_create(&scratch, op->handle.runtime, &search.stock));
     if (settings.checkpoint_path)
         TRY(state_file_check(op->handle.runtime->team, settings.checkpoint_path));
     TRY(plan_create(&scratch, op, &settings, &search.plan));

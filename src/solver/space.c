@@ -27,28 +27,53 @@ selig_status space_sum(const struct runtime *runtime, double *sums, int64_t coun
     return SELIG_OK;
 }
 
-static void release_data(void *owner, void *resource)
+void stock_release(struct stock *stock)
 {
-    (void)owner;
-    const struct space *space = resource;
-    BACKEND(space->runtime, release, space->data);
+    if (stock->data)
+        BACKEND(stock->runtime, release, stock->data);
+    *stock = (struct stock){.runtime = stock->runtime};
 }
 
-selig_status space_create(struct arena *arena, const struct runtime *runtime, int64_t length,
-                          bool is_complex, int count, int spilled, struct span *all)
+static void release_with_arena(void *owner, void *stock)
+{
+    (void)owner;
+    stock_release(stock);
+}
+
+selig_status stock_create(struct arena *arena, const struct runtime *runtime, struct stock **stock)
+{
+    ALLOCATE(arena, *stock, 1);
+    (*stock)->runtime = runtime;
+    return arena_adopt(arena, release_with_arena, NULL, *stock);
+}
+
+static selig_status stock_reserve(struct stock *stock, double bytes)
+{
+    const struct runtime *runtime = stock->runtime;
+    if (stock->data && bytes <= stock->bytes)
+        return SELIG_OK;
+    stock_release(stock);
+    if (bytes < (double)PTRDIFF_MAX)
+        stock->data = BACKEND(runtime, allocate, (size_t)bytes);
+    if (!stock->data)
+        return FAIL(runtime->report, SELIG_ERROR_MEMORY, "the %s backend cannot allocate %s",
+                    runtime->backend->name, memory_describe(bytes).text);
+    stock->bytes = bytes;
+    return SELIG_OK;
+}
+
+selig_status space_create(struct arena *arena, struct stock *stock, int64_t length, bool is_complex,
+                          int count, int spilled, struct span *all)
 {
     struct space *space;
     ALLOCATE(arena, space, 1);
-    *space = (struct space){
-        .runtime = runtime, .length = length, .is_complex = is_complex, .count = count};
+    *space = (struct space){.runtime = stock->runtime,
+                            .length = length,
+                            .is_complex = is_complex,
+                            .count = count,
+                            .stock = stock};
     *all = (struct span){space, 0, count};
-    const double bytes = sizeof(double) * (double)length * (count - spilled);
-    if (bytes < (double)PTRDIFF_MAX)
-        space->data = BACKEND(runtime, allocate, (size_t)bytes);
-    if (!space->data)
-        return FAIL(runtime->report, SELIG_ERROR_MEMORY, "the %s backend cannot allocate %s",
-                    runtime->backend->name, memory_describe(bytes).text);
-    TRY(arena_adopt(arena, release_data, NULL, space)); /* the data may move */
+    TRY(stock_reserve(stock, sizeof(double) * (double)length * (count - spilled)));
     return spilled > 0 && length > 0 ? spill_create(arena, space, count - spilled) : SELIG_OK;
 }
 
@@ -56,11 +81,11 @@ selig_status space_keep_first(struct space *space, int count)
 {
     if (space->spill || !space_can_shrink(space->runtime))
         return SELIG_OK;
-    double *data =
-        BACKEND(space->runtime, shrink, space->data, sizeof *data * space->length * count);
+    const size_t bytes = sizeof(double) * space->length * count;
+    double *data = BACKEND(space->runtime, shrink, space->stock->data, bytes);
     if (!data)
         return FAIL(space->runtime->report, SELIG_ERROR_MEMORY, "cannot shrink the search space");
-    space->data = data;
+    *space->stock = (struct stock){space->runtime, data, (double)bytes};
     space->count = count;
     return SELIG_OK;
 }
@@ -69,7 +94,7 @@ double *span_at(struct span span, int index)
 {
     struct space *space = span.space;
     return space->spill ? spill_fetch(space, span.first + index)
-                        : space->data + (span.first + index) * space->length;
+                        : space->stock->data + (span.first + index) * space->length;
 }
 
 /* Whether both can be had in backend memory, each in one piece. */

@@ -9,12 +9,24 @@ enum {
     FEWEST_RESIDENT = 3 /* the most vectors that any call to the backend names one by one */
 };
 
+/* Backend memory that one space leaves to the next, because the first touch of a page is costly. */
+struct stock {
+    const struct runtime *runtime;
+    double *data;
+    double bytes;
+};
+
+/* Not collective. It starts empty, and is released with the arena at the latest. */
+selig_status stock_create(struct arena *arena, const struct runtime *runtime, struct stock **stock);
+
+void stock_release(struct stock *stock);
+
 struct space {
     const struct runtime *runtime;
     int64_t length; /* on this rank, in doubles */
     bool is_complex;
     int count;
-    double *data;        /* in backend memory */
+    struct stock *stock; /* holds the vectors in backend memory */
     struct spill *spill; /* NULL if all the vectors are */
 };
 
@@ -25,8 +37,8 @@ struct span {
 };
 
 /* Not collective. Uninitialised vectors, of which all but `spilled` fit in backend memory. */
-selig_status space_create(struct arena *arena, const struct runtime *runtime, int64_t length,
-                          bool is_complex, int count, int spilled, struct span *all);
+selig_status space_create(struct arena *arena, struct stock *stock, int64_t length, bool is_complex,
+                          int count, int spilled, struct span *all);
 
 /* Whether space_keep_first() gives memory back to the host. */
 static inline bool space_can_shrink(const struct runtime *runtime)

@@ -68,7 +68,7 @@ selig_status spill_create(struct arena *arena, struct space *space, int resident
 
 static double *address_of(const struct space *space, int place)
 {
-    return place >= 0 ? space->data + place * space->length
+    return place >= 0 ? space->stock->data + place * space->length
                       : space->spill->host + ~place * space->length;
 }
 

@@ -25,9 +25,10 @@ void result_sort_roots(selig_result *result, bool by_energy)
     }
 }
 
-static selig_status create_vectors(struct arena *arena, const struct method *method,
+static selig_status create_vectors(struct arena *arena, struct search *search,
                                    const struct visit *visit, struct iteration *iteration)
 {
+    const struct method *method = search->plan.method;
     struct problem *problem = &iteration->problem;
     const struct sector *sector = &problem->matrix->sector;
     const bool divides = method->wants_diagonal && problem->matrix->has_diagonal;
@@ -36,7 +37,7 @@ static selig_status create_vectors(struct arena *arena, const struct method *met
     const int diagonal = divides && visit->stores_diagonal;
     const int count = visit->vectors + for_penalty + spares + diagonal;
     struct span all;
-    TRY(space_create(arena, iteration->runtime, sector->length, sector->is_complex, count,
+    TRY(space_create(arena, search->stock, sector->length, sector->is_complex, count,
                      MIN(visit->spilled, count - FEWEST_RESIDENT), &all));
     iteration->vectors = span_slice(all, 0, visit->vectors);
     problem->scratch = span_slice(all, visit->vectors, for_penalty);
@@ -75,8 +76,13 @@ static selig_status open_iteration(struct arena *arena, struct search *search,
     ALLOCATE(arena, iteration->residuals, most_roots);
     ALLOCATE(arena, iteration->first_residuals, most_roots);
 
+    /* A larger stock than was planned must not take memory that this sector counts on. */
+    if (!sector->is_tensor || visit->spilled > 0 ||
+        sector->buffer_bytes > search->last_buffer_bytes)
+        stock_release(search->stock);
+    search->last_buffer_bytes = sector->buffer_bytes;
     TRY(search->op->ops->open(search->op, arena, sector, &iteration->problem.matrix));
-    return create_vectors(arena, search->plan.method, visit, iteration);
+    return create_vectors(arena, search, visit, iteration);
 }
 
 /* All that comes before the first product. */
@@ -171,7 +177,8 @@ selig_status visit_sector(struct search *search, const struct visit *visit)
     if (search->op->spin.defined)
         TRY(spin_resolve(&iteration, search->plan.method, spin_squared));
     /* The states take the place of the search space. One image is still needed. */
-    TRY(space_keep_first(iteration.vectors.space, iteration.roots + 1));
+    if (iteration_needs_vectors(&iteration))
+        TRY(space_keep_first(iteration.vectors.space, iteration.roots + 1));
     result_keep_first_roots(result, search->settings->roots - iteration.contenders);
     const struct found_root *contenders = result->roots + result->summary.roots;
     for (int i = 0; i < iteration.contenders; i++)

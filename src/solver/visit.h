@@ -11,7 +11,9 @@ struct search {
     struct plan plan;
     struct watch watch;
     struct saver saver;
-    selig_result *result; /* its roots are the lowest so far, ascending in value */
+    struct stock *stock;
+    double last_buffer_bytes; /* of the sector that left the stock */
+    selig_result *result;     /* its roots are the lowest so far, ascending in value */
 };
 
 /* Collective. Solves the sector, and merges its roots into the result. */

@@ -188,6 +188,19 @@ static void higher_roots_cost_davidson_little_more_than_the_first(selig_context 
     }
 }
 
+/* The start is still noisy, and the diagonal alone needs over twenty products to clean it. */
+static void a_block_of_nearly_everything_preconditions_nearly_exactly(selig_context *context)
+{
+    const struct model model = model_rotated(model_hubbard_chain(6, 1, 4), 3);
+    const struct space space = space_full(6, 3, 2);
+    const struct spectrum exact = twin_spectrum(model, space);
+    selig_solver *solver = new_solver(context, SELIG_DAVIDSON, 1);
+    MUST(selig_solver_set_start_block(solver, exact.count - 1));
+    const selig_result *result = solve(new_hamiltonian(context, model, space), solver);
+    check_lowest(result, exact, 1);
+    CHECK(products_of(result) <= 10);
+}
+
 static void low_memory_lanczos_holds_the_fewest_vectors(selig_context *context)
 {
     selig_operator *op = new_hamiltonian(context, model_random(6, 0, 11), space_full(6, 3, 2));
@@ -216,6 +229,7 @@ int main(int argc, char **argv)
         TEST(a_diagonal_hamiltonian_causes_no_breakdown),
         TEST(close_levels_need_fewer_products_than_the_dimension),
         TEST(higher_roots_cost_davidson_little_more_than_the_first),
+        TEST(a_block_of_nearly_everything_preconditions_nearly_exactly),
         TEST(low_memory_lanczos_holds_the_fewest_vectors),
     };
     return run_tests(argc, argv, tests, COUNT(tests));

@@ -170,6 +170,8 @@ void check_vector_ops(struct rig *rig)
         check_gram(rig, lengths[i], 11, 3);
         check_combine(rig, lengths[i], 1, 0, 1, 0);
         check_combine(rig, lengths[i], 3, 3, 2, 0);
+        check_combine(rig, lengths[i], 8, 6, 2, 0.5); /* the most that a CPU writes in place */
+        check_combine(rig, lengths[i], 9, 8, 1, 0);
         check_combine(rig, lengths[i], 10, 9, 3, -0.5);
         check_residual(rig, lengths[i], 1, false, true);
         check_residual(rig, lengths[i], 2, true, true);

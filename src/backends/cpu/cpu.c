@@ -57,13 +57,6 @@ static void *cpu_shrink(struct backend *backend, void *memory, size_t bytes)
     return realloc(memory, MAX(bytes, 1));
 }
 
-static void cpu_copy(struct backend *backend, const void *source, void *target, size_t bytes)
-{
-    (void)backend;
-    if (bytes > 0)
-        memcpy(target, source, bytes);
-}
-
 bool cpu_reserve_scratch(struct cpu *cpu, int64_t length)
 {
     if (cpu->scratch && length <= cpu->scratch_length)

@@ -40,6 +40,7 @@ static inline int cpu_threads_for(const struct cpu *cpu, int64_t length)
 }
 
 /* The vtable's entries, by file: vectors.c, */
+void cpu_copy(struct backend *backend, const void *source, void *target, size_t bytes);
 void cpu_zero(struct backend *backend, double *target, int64_t length);
 void cpu_gram(struct backend *backend, struct vectors left, struct vectors right, double *products);
 void cpu_combine(struct backend *backend, struct vectors source, const double *coefficients,

@@ -272,70 +272,9 @@ static void transpose(int64_t rows, int64_t columns, double scale, bool add, con
         }
 }
 
-/* Several vectors at a time share the loads of the other operand, and the memory's latency. */
-enum {
-    GROUP = 4
-};
-
-INLINE void dots_fixed(int count, int64_t length, const double *left, int64_t stride,
-                       const double *right, double *products)
-{
-    vec sum[GROUP];
-    clear(count, sum);
-    const int64_t whole = length - length % LANES;
-    for (int64_t k = 0; k < whole; k += LANES) {
-        UNROLL
-        for (int i = 0; i < count; i++)
-            sum[i] += VEC(left + i * stride + k) * VEC(right + k);
-    }
-    UNROLL
-    for (int i = 0; i < count; i++) {
-        products[i] += lane_sum(sum + i);
-        for (int64_t k = whole; k < length; k++)
-            products[i] += left[i * stride + k] * right[k];
-    }
-}
-
-static void dots(int64_t length, const double *left, int64_t stride, int count, const double *right,
-                 double *products)
-{
-    int i = 0;
-    for (; i + GROUP <= count; i += GROUP)
-        dots_fixed(GROUP, length, left + i * stride, stride, right, products + i);
-    for (; i < count; i++)
-        dots_fixed(1, length, left + i * stride, stride, right, products + i);
-}
-
-INLINE void accumulate_fixed(int count, int64_t length, const double *source, int64_t stride,
-                             const double *coefficients, double *target)
-{
-    double factors[GROUP]; /* a copy, which the stores cannot alias */
-    memcpy(factors, coefficients, sizeof *factors * count);
-    const int64_t whole = length - length % LANES;
-    for (int64_t k = 0; k < whole; k += LANES) {
-        vec sum = VEC(target + k);
-        UNROLL
-        for (int i = 0; i < count; i++)
-            sum += factors[i] * VEC(source + i * stride + k);
-        VEC(target + k) = sum;
-    }
-    for (int64_t k = whole; k < length; k++)
-        for (int i = 0; i < count; i++)
-            target[k] += factors[i] * source[i * stride + k];
-}
-
-static void accumulate(int64_t length, const double *source, int64_t stride, int count,
-                       const double *coefficients, double *target)
-{
-    int i = 0;
-    for (; i + GROUP <= count; i += GROUP)
-        accumulate_fixed(GROUP, length, source + i * stride, stride, coefficients + i, target);
-    for (; i < count; i++)
-        accumulate_fixed(1, length, source + i * stride, stride, coefficients + i, target);
-}
-
 #include "backends/cpu/clique_kernel.h"
 #include "backends/cpu/list_kernel.h"
+#include "backends/cpu/vector_kernel.h"
 
 const struct cpu_kernels KERNELS = {
     .name = KERNELS_NAME,
@@ -353,4 +292,6 @@ const struct cpu_kernels KERNELS = {
     .transpose = transpose,
     .dots = dots,
     .accumulate = accumulate,
+    .mix = mix,
+    .residual = residual,
 };

@@ -12,6 +12,11 @@ enum {
     QUAD = 4        /* rows are transposed four by four */
 };
 
+enum {
+    STREAMS = 8, /* vectors that the prefetchers follow well at once */
+    CHUNK = 1024 /* elements of many vectors that stay in cache together */
+};
+
 /*
  * Rows that are worked on together, one in each vector lane. They are first transposed into a
  * panel, [column][width], so that one sparse entry multiplies contiguous memory. Lanes beyond
@@ -89,6 +94,15 @@ struct cpu_kernels {
     /* target += sum over i of coefficients[i] * source_i, likewise. */
     void (*accumulate)(int64_t length, const double *source, int64_t stride, int count,
                        const double *coefficients, double *target);
+
+    /* Likewise, target = keep * kept + that sum. With up to STREAMS sources it may be one of them.
+     */
+    void (*mix)(int64_t length, const double *source, int64_t stride, int count,
+                const double *coefficients, double keep, const double *kept, double *target);
+
+    /* The vtable's, for some elements. It adds to the sums. */
+    void (*residual)(struct range elements, const struct ritz_pair *pair, struct divisor divisor,
+                     double *x, double *r, double sums[RESIDUAL_SUMS]);
 };
 
 extern const struct cpu_kernels cpu_kernels_portable;

@@ -2,13 +2,7 @@
  * Algebra on tall, thin blocks of vectors. It is bound by memory, so each call makes one pass, in
  * chunks that stay in cache. Partial sums are added in a fixed order.
  */
-#include <math.h>
-
 #include "backends/cpu/internal.h"
-
-enum {
-    CHUNK = 1024
-};
 
 /* Splits the enclosed loop over `part` among the threads, even if OpenMP grants fewer. */
 #define FOR_EACH_PART _Pragma("omp parallel for schedule(static, 1) num_threads(parts)")
@@ -18,6 +12,18 @@ static void add_partial_sums(const struct cpu *cpu, int parts, int64_t count, do
     for (int part = 0; part < parts; part++)
         for (int64_t i = 0; i < count; i++)
             sums[i] += cpu_scratch(cpu, part)[i];
+}
+
+void cpu_copy(struct backend *backend, const void *source, void *target, size_t bytes)
+{
+    if (bytes == 0)
+        return;
+    const int parts = cpu_threads_for(as_cpu(backend), (int64_t)(bytes / sizeof(double)));
+    FOR_EACH_PART
+    for (int part = 0; part < parts; part++) {
+        const struct range mine = range_part((int64_t)bytes, parts, part);
+        memcpy((char *)target + mine.first, (const char *)source + mine.first, mine.count);
+    }
 }
 
 void cpu_zero(struct backend *backend, double *target, int64_t length)
@@ -112,27 +118,25 @@ static void combine(struct cpu *cpu, int width, struct vectors source, const dou
     if (!cpu_reserve_scratch(cpu, (int64_t)target.count * CHUNK + source.count))
         return;
     const int parts = cpu_threads_for(cpu, source.length);
+    /* Results wait in scratch until every source of their chunk has been read. */
+    const int waiting = target.count - (width == 1 && source.count <= STREAMS);
     FOR_EACH_PART
     for (int part = 0; part < parts; part++) {
         const struct range mine = part_of(source.length, width, parts, part);
-        /* Results wait in scratch until every source of their chunk has been read. */
         double *results = cpu_scratch(cpu, part), *factors = results + target.count * CHUNK;
         for (int64_t k = mine.first, end = k + mine.count; k < end; k += CHUNK) {
             const int64_t length = MIN(CHUNK, end - k);
             for (int j = 0; j < target.count; j++) {
                 const double *column = coefficients + (int64_t)j * source.count * width;
-                double *result = memset(results + j * CHUNK, 0, sizeof(double) * length);
-                if (keep != 0)
-                    cpu->kernels->accumulate(length, vectors_at(target, j) + k, 0, 1, &keep,
-                                             result);
-                if (width == 1)
-                    cpu->kernels->accumulate(length, source.data + k, source.length, source.count,
-                                             column, result);
-                else
+                double *own = vectors_at(target, j) + k;
+                double *result = j < waiting ? results + j * CHUNK : own;
+                cpu->kernels->mix(length, source.data + k, source.length,
+                                  width == 1 ? source.count : 0, column, keep, own, result);
+                if (width == 2)
                     accumulate_complex(cpu, source, (struct range){k, length}, column, factors,
                                        result);
             }
-            for (int j = 0; j < target.count; j++)
+            for (int j = 0; j < waiting; j++)
                 memcpy(vectors_at(target, j) + k, results + j * CHUNK, sizeof(double) * length);
         }
     }
@@ -150,32 +154,6 @@ void cpu_combine_complex(struct backend *backend, struct vectors source, const d
     combine(as_cpu(backend), 2, source, coefficients, keep, target);
 }
 
-/* The rest of `residual`, for a chunk of a Ritz vector and of its image. */
-static void finish_residual(struct range chunk, const double *vector, const double *image,
-                            double value, struct divisor divisor, double *x, double *r,
-                            double sums[RESIDUAL_SUMS])
-{
-    double inverse[CHUNK], r_r = 0, x_r = 0, x_x = 0;
-    if (divisor.diagonal)
-        for (int64_t k = 0; k < chunk.count; k++)
-            inverse[k] = 1 / divisor_of(divisor, divisor.diagonal[chunk.first + k]);
-    else
-        for (int64_t k = 0; k < chunk.count; k++)
-            inverse[k] = 1;
-#pragma omp simd reduction(+ : r_r, x_r, x_x)
-    for (int64_t k = 0; k < chunk.count; k++) {
-        const double residual = image[k] - value * vector[k], divided = vector[k] * inverse[k];
-        x[chunk.first + k] = divided;
-        r[chunk.first + k] = residual * inverse[k];
-        r_r += residual * residual;
-        x_r += divided * residual;
-        x_x += divided * vector[k];
-    }
-    sums[SUM_R_R] += r_r;
-    sums[SUM_X_R] += x_r;
-    sums[SUM_X_X] += x_x;
-}
-
 void cpu_residual(struct backend *backend, struct ritz_pair pair, struct divisor divisor, double *x,
                   double *r, double sums[RESIDUAL_SUMS])
 {
@@ -187,17 +165,8 @@ void cpu_residual(struct backend *backend, struct ritz_pair pair, struct divisor
     const int parts = cpu_threads_for(cpu, length);
     FOR_EACH_PART
     for (int part = 0; part < parts; part++) {
-        const struct range mine = range_part(length, parts, part);
         double *own = memset(cpu_scratch(cpu, part), 0, sizeof *sums * RESIDUAL_SUMS);
-        for (int64_t k = mine.first, end = k + mine.count; k < end; k += CHUNK) {
-            const struct range chunk = {k, MIN(CHUNK, end - k)};
-            double vector[CHUNK] = {0}, image[CHUNK] = {0};
-            cpu->kernels->accumulate(chunk.count, pair.basis.data + k, length, pair.basis.count,
-                                     pair.coefficients, vector);
-            cpu->kernels->accumulate(chunk.count, pair.images.data + k, length, pair.images.count,
-                                     pair.coefficients, image);
-            finish_residual(chunk, vector, image, pair.value, divisor, x, r, own);
-        }
+        cpu->kernels->residual(range_part(length, parts, part), &pair, divisor, x, r, own);
     }
     add_partial_sums(cpu, parts, RESIDUAL_SUMS, sums);
 }
