@@ -17,6 +17,7 @@ add_library(selig_objects OBJECT
   basis/layout.c basis/list.c basis/list_spin.c basis/matching.c basis/sector_list.c basis/state.c
   basis/hops.c basis/singles.c basis/string_set.c
   hamiltonian/couplings.c hamiltonian/dense_cliques.c
+  hamiltonian/bundles.c
   hamiltonian/callback.c hamiltonian/estimate.c hamiltonian/fingerprint.c hamiltonian/hamiltonian.c
   hamiltonian/integrals.c hamiltonian/link_rounds.c hamiltonian/links.c hamiltonian/list_apply.c
   hamiltonian/list_estimate.c hamiltonian/list_matrix.c hamiltonian/list_operator.c

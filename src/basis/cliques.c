@@ -189,7 +189,7 @@ int64_t cliques_largest(const struct cliques *cliques)
 {
     int64_t largest = 0;
     for (int64_t clique = 0; clique < cliques->count; clique++)
-        largest = MAX(largest, cliques->start[clique + 1] - cliques->start[clique]);
+        largest = MAX(largest, clique_size(cliques, clique));
     return largest;
 }
 

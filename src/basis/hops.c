@@ -1,5 +1,7 @@
 #include "basis/hops.h"
 
+#include "parallel/node_table.h"
+
 enum {
     BAND = 256 /* targets, so that a kernel's results for them stay in cache */
 };
@@ -23,29 +25,56 @@ static void list_band(const struct string_order *order, const struct pair_table 
     }
 }
 
+/* The bands of all classes, in one numbering. */
+struct bands {
+    const struct string_order *order;
+    const struct pair_table *pairs;
+    int64_t first[MAX_CLASSES + 1];
+    int64_t pitch; /* the groups in each */
+};
+
+static void list_bands(const struct bands *bands, int threads, struct range some, int64_t *next,
+                       struct hop *items)
+{
+#pragma omp parallel for schedule(dynamic) num_threads(threads) if (some.count > 1)
+    for (int64_t band = some.first; band < some.first + some.count; band++) {
+        int c = 0;
+        while (band >= bands->first[c + 1])
+            c++;
+        list_band(bands->order, bands->pairs, c,
+                  range_part(order_size(bands->order, c), bands->first[c + 1] - bands->first[c],
+                             band - bands->first[c]),
+                  next + band * bands->pitch, items);
+    }
+}
+
 selig_status hops_create(struct arena *arena, const struct runtime *runtime,
                          const struct string_order *order, const struct pair_table *pairs,
-                         int target_class, struct hops *hops)
+                         struct hops hops[MAX_CLASSES])
 {
-    const int64_t rows = order_size(order, target_class), pitch = pairs->start[order->classes];
-    const int64_t bands = divide_up(rows, BAND), groups = bands * pitch;
-    int64_t *start;
-    struct hop *items;
-    /* Counts go two places up, so that filling leaves each group's start in its own place. */
-    ALLOCATE(arena, start, groups + 2);
-#pragma omp parallel for schedule(dynamic) num_threads(runtime->threads) if (bands > 1)
-    for (int64_t b = 0; b < bands; b++)
-        list_band(order, pairs, target_class, range_part(rows, bands, b), start + 2 + b * pitch,
-                  NULL);
-    counts_to_offsets(start + 1, groups);
-    ALLOCATE(arena, items, start[groups + 1]);
-#pragma omp parallel for schedule(dynamic) num_threads(runtime->threads) if (bands > 1)
-    for (int64_t b = 0; b < bands; b++)
-        list_band(order, pairs, target_class, range_part(rows, bands, b), start + 1 + b * pitch,
-                  items);
+    struct bands bands = {order, pairs, .pitch = pairs->start[order->classes]};
+    for (int c = 0; c < order->classes; c++)
+        bands.first[c + 1] = bands.first[c] + divide_up(order_size(order, c), BAND);
+    const int64_t count = bands.first[order->classes], groups = count * bands.pitch;
+    SCOPED_ARENA(scratch, arena->report);
+    int64_t *start, *next;
+    ALLOCATE(arena, start, groups + 1);
+    ALLOCATE(&scratch, next, groups);
+    list_bands(&bands, runtime->threads, (struct range){0, count}, start + 1, NULL);
+    counts_to_offsets(start, groups);
+    memcpy(next, start, sizeof *start * groups);
 
-    hops->bands = (int32_t)bands;
-    SHARE(arena, runtime, hops->start, start, groups + 1);
-    SHARE(arena, runtime, hops->items, items, start[groups]);
+    struct node_table table;
+    TRY(node_table_create(arena, runtime->team, start[groups], sizeof(struct hop), &table));
+    list_bands(&bands, runtime->threads, range_part(count, table.parts, table.part), next,
+               table.data);
+    TRY(node_table_seal(runtime->team, &table));
+
+    struct hops all;
+    SHARE(arena, runtime, all.start, start, groups + 1);
+    SHARE(arena, runtime, all.items, table.data, start[groups]);
+    for (int c = 0; c < order->classes; c++)
+        hops[c] = (struct hops){(int32_t)(bands.first[c + 1] - bands.first[c]),
+                                all.start + bands.first[c] * bands.pitch, all.items};
     return SELIG_OK;
 }

@@ -12,8 +12,9 @@ struct hops {
     const struct hop *items;
 };
 
+/* Collective. By the class of their targets. */
 selig_status hops_create(struct arena *arena, const struct runtime *runtime,
                          const struct string_order *order, const struct pair_table *pairs,
-                         int target_class, struct hops *hops);
+                         struct hops hops[MAX_CLASSES]);
 
 #endif

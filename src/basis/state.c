@@ -109,6 +109,7 @@ struct reader {
     const selig_state *state;
     int32_t *position[2]; /* by spin and the other numbering; -1 where the state lacks a string */
     bool *wanted;         /* by the state's row */
+    int64_t *offset;      /* of each wanted row */
     struct ghosts ghosts;
     struct rows rows;
 };
@@ -130,6 +131,7 @@ static selig_status reader_create(struct arena *arena, const selig_state *state,
         }
     }
     ALLOCATE(arena, reader->wanted, state->layout->order[0]->set->count);
+    ALLOCATE(arena, reader->offset, state->layout->order[0]->set->count);
     return SELIG_OK;
 }
 
@@ -143,7 +145,8 @@ static void reader_want(struct reader *reader, int64_t first, int64_t count)
 static selig_status reader_fetch(struct arena *arena, struct reader *reader)
 {
     const struct runtime host = runtime_on_host(reader->state->handle.runtime);
-    TRY(ghosts_create(arena, &host, &reader->state->partition, reader->wanted, &reader->ghosts));
+    TRY(ghosts_create(arena, &host, &reader->state->partition, reader->wanted, reader->offset,
+                      &reader->ghosts));
     return ghosts_fetch(arena, &host, &reader->ghosts, &reader->rows);
 }
 
@@ -154,7 +157,7 @@ static void reader_add_row(const struct reader *reader, int64_t row, struct rang
     const int32_t position = reader->position[0][row];
     if (position < 0)
         return;
-    const double *values = rows_at(reader->rows, reader->ghosts.offset[position]);
+    const double *values = rows_at(reader->rows, reader->offset[position]);
     const int block = partition_block_of(&state->partition, position);
     const int32_t first = state->layout->order[1]->start[block ^ state->label];
     for (int64_t j = 0; j < columns.count; j++) {

@@ -33,6 +33,11 @@ struct string_set {
     struct cliques singles, doubles;
 };
 
+static inline int64_t clique_size(const struct cliques *cliques, int64_t clique)
+{
+    return cliques->start[clique + 1] - cliques->start[clique];
+}
+
 static inline const uint64_t *string_bits(const struct string_set *set, int32_t string)
 {
     return set->bits + (int64_t)string * set->words;

@@ -1,12 +1,15 @@
 /* The memory of a product Hamiltonian on any number of ranks, before its tables exist. */
+#include "hamiltonian/dense_cliques.h"
 #include "hamiltonian/estimate.h"
 #include "hamiltonian/links.h"
 #include "hamiltonian/packing.h"
 #include "hamiltonian/product.h"
+#include "hamiltonian/same_spin.h"
 #include "parallel/node_table.h"
 
 enum {
-    PANEL_ROWS = 2 * 32 /* of the widest block: each thread's source and target */
+    PANEL_ROWS = 2 * 32,  /* of the widest block: each thread's source and target */
+    WEIGHT_BYTES = 200000 /* that a thread keeps for a tile of cliques */
 };
 
 /* What the size of one spin's tables depends on. */
@@ -14,6 +17,8 @@ struct census {
     double strings;
     double same_spin;          /* entries */
     double singles;            /* ordered pairs of strings */
+    double bundled;            /* those of them in cliques too small to be taken whole */
+    double largest;            /* of the singles' cliques */
     double joined;             /* members of the singles' cliques */
     double clique_bytes[2];    /* of the singles and the doubles */
     double unsorted_bytes;     /* in their place, if there is no room to find them */
@@ -36,6 +41,9 @@ static void count_full(const struct string_order *order, struct census *census)
                         (movers > 1 ? doubles * binomial(n - 4, movers - 2) : 0);
     census->singles = census->strings * electrons * (n - electrons);
     census->joined = census->strings * movers;
+    census->largest = movers > 0 ? n - movers + 1 : 0;
+    census->bundled =
+        census->largest < dense_cliques_least_size(order->classes) ? census->singles : 0;
     for (int degree = 1; degree <= MIN(movers, 2); degree++)
         census->clique_bytes[degree - 1] =
             cliques_size(census->strings, binomial(n, movers - degree),
@@ -54,8 +62,10 @@ static selig_status count_connected(struct product *product, int spin, struct ce
     for (int32_t row = 0; row < order->set->count; row++)
         census->same_spin += (double)lengths[row];
     for (int64_t c = 0; c < cliques->count; c++) {
-        const double size = (double)(cliques->start[c + 1] - cliques->start[c]);
+        const double size = (double)clique_size(cliques, c);
         census->singles += size * (size - 1);
+        census->bundled += size < dense_cliques_least_size(order->classes) ? size * (size - 1) : 0;
+        census->largest = fmax(census->largest, size);
     }
     census->joined = (double)cliques->start[cliques->count];
     census->clique_bytes[0] = cliques_size(census->strings, (double)cliques->count, census->joined);
@@ -98,12 +108,26 @@ static selig_status take_census(struct product *product, struct census census[2]
 }
 
 /* The host keeps one copy a node, and every device its own. */
-static void add_entries(struct footprint *footprint, const struct runtime *runtime, int ranks,
-                        double entries)
+static void add_node_table(struct footprint *footprint, const struct runtime *runtime, int ranks,
+                           double bytes)
 {
-    const double bytes = sizeof(struct sparse_entry) * entries;
     footprint->host += node_share_of(runtime->team, ranks, bytes);
     footprint->backend += runtime->backend->host_memory ? 0 : bytes;
+}
+
+/* Of one thread of a CPU: a tile's panels, for rows or for cliques. */
+static double scratch_bytes(const struct product *product, const struct census census[2])
+{
+    const struct string_order *const *order = product->connectivity.layout->order;
+    int32_t widest[2] = {0, 0};
+    for (int c = 0; c < 2 * order[0]->classes; c++)
+        widest[c % 2] = MAX(widest[c % 2], order_size(order[c % 2], c / 2));
+    const double panels = (double)PANEL_ROWS * sizeof(double) * MAX(widest[0], widest[1]);
+    if (census[0].bundled == census[0].singles || census[1].singles == 0)
+        return panels;
+    const double members =
+        product->base.op.handle.runtime->backend->clique_lanes * census[0].largest;
+    return fmax(panels, 2 * sizeof(double) * members * widest[1] + WEIGHT_BYTES);
 }
 
 static struct footprint estimate_tables(const struct product *product,
@@ -114,32 +138,33 @@ static struct footprint estimate_tables(const struct product *product,
     const int classes = product->base.symmetry.classes;
     struct footprint tables = {estimate_inputs(&product->base, ranks), 0};
     double starts = census[1].strings * classes, factors = 0;
-    add_entries(&tables, runtime, ranks, census[1].singles);
+    add_node_table(&tables, runtime, ranks, sizeof(struct sparse_entry) * census[1].singles);
+    add_node_table(&tables, runtime, ranks, sizeof(struct hop) * census[1].singles);
     for (int spin = 0; spin < (product_spins_alike(product) ? 1 : 2); spin++) {
         const struct census *own = &census[spin];
         tables.host += own->unsorted_bytes +
                        node_share_of(runtime->team, ranks, own->clique_bytes[0]) +
                        node_share_of(runtime->team, ranks, own->clique_bytes[1]);
-        add_entries(&tables, runtime, ranks, own->same_spin);
-        add_entries(&tables, runtime, ranks,
-                    own->singles / classes + own->strings * order[spin]->set->electrons);
-        starts += (1 + OBSERVABLES) * own->strings;
+        const double field = own->singles / classes + own->strings * order[spin]->set->electrons;
+        add_node_table(&tables, runtime, ranks, sizeof(struct sparse_entry) * field);
+        add_node_table(&tables, runtime, ranks, sizeof(struct sparse_entry) * own->same_spin);
+        add_node_table(&tables, runtime, ranks,
+                       same_spin_start_bytes(runtime, order[spin], own->same_spin));
+        starts += 2 * own->strings; /* of the field, and of S^2 */
         factors += OBSERVABLES * own->strings * census[!spin].pairs[0] / ranks;
     }
     footprint_share(&tables, runtime, sizeof(int64_t) * starts + sizeof(double) * factors);
-    int32_t widest = 0;
-    for (int c = 0; c < 2 * classes; c++)
-        widest = MAX(widest, order_size(order[c % 2], c / 2));
     if (runtime->backend->host_memory)
-        tables.backend += (double)PANEL_ROWS * sizeof(double) * widest * runtime->threads;
+        tables.backend += scratch_bytes(product, census) * runtime->threads;
 
     /* Any open sector has the links and V. That is four times as large for S^2 as for H, but only a
      * device stores its zeros. */
     double couplings = 0;
     for (int c = 0; c < classes; c++)
         couplings += sizeof(double) * census[0].pairs[c] * census[1].pairs[c];
-    const double links = census[1].singles > 0 ? OBSERVABLES * census[0].singles / ranks : 0;
-    footprint_share(&tables, runtime, couplings + sizeof(struct link) * links);
+    const double links = sizeof(struct link) * (census[0].singles + census[0].bundled) +
+                         sizeof(struct clique_member) * census[0].joined;
+    footprint_share(&tables, runtime, couplings + (census[1].singles > 0 ? links / ranks : 0));
     tables.backend += runtime->backend->host_memory ? 0 : 4 * couplings;
     return tables;
 }

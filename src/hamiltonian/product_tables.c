@@ -43,9 +43,8 @@ static selig_status build_singles(struct product *product)
         memcpy(connectivity->field[1], connectivity->field[0], sizeof connectivity->field[0]);
     TRY(singles_create(&connectivity->arena, runtime, order[1], &connectivity->pairs[1],
                        (struct singles_recipe){0}, connectivity->singles));
-    for (int c = 0; c < product->base.symmetry.classes; c++)
-        TRY(hops_create(&connectivity->arena, runtime, order[1], &connectivity->pairs[1], c,
-                        &connectivity->hops[c]));
+    TRY(hops_create(&connectivity->arena, runtime, order[1], &connectivity->pairs[1],
+                    connectivity->hops));
     connectivity->built = true;
     return SELIG_OK;
 }

@@ -27,7 +27,7 @@ struct relative {
 struct slabs {
     int bits; /* of a column within its slab */
     int32_t rows, first_row;
-    int64_t first_piece; /* they are numbered by class, slab and row */
+    int64_t first_piece; /* they are numbered by class, slab and row; one more ends a class */
 };
 
 /* Rows are numbered by position, through all classes. */
@@ -166,6 +166,28 @@ static void add_rows(const struct builder *builder, struct range rows)
     }
 }
 
+static int slab_bits(int64_t rows, int64_t entries, bool may_cut)
+{
+    const int64_t most = may_cut ? entries / MAX(rows, 1) / SHORTEST_PIECE : 1;
+    int bits = SLAB_BITS;
+    while (divide_up(rows, INT64_C(1) << bits) > MAX(MIN(most, INT32_MAX / MAX(rows, 1)), 1))
+        bits++;
+    return bits;
+}
+
+double same_spin_start_bytes(const struct runtime *runtime, const struct string_order *order,
+                             double entries)
+{
+    double starts = 0;
+    for (int c = 0; c < order->classes; c++) {
+        const int64_t rows = order_size(order, c);
+        const int bits = slab_bits(rows, (int64_t)(entries / order->set->count) * rows,
+                                   runtime->backend->host_memory);
+        starts += (double)(divide_up(rows, INT64_C(1) << bits) * rows + 1);
+    }
+    return sizeof(int64_t) * starts;
+}
+
 /* A device has no such cache to fit, and gets one slab. `row_start` counts zeros too. */
 static void choose_slabs(struct builder *builder, const int64_t *row_start, bool on_host)
 {
@@ -173,15 +195,11 @@ static void choose_slabs(struct builder *builder, const int64_t *row_start, bool
     for (int c = 0; c < order->classes; c++) {
         const int64_t rows = order_size(order, c);
         const int64_t entries = row_start[order->start[c + 1]] - row_start[order->start[c]];
-        const int64_t most =
-            on_host && !builder->pruned ? entries / MAX(rows, 1) / SHORTEST_PIECE : 1;
-        int bits = SLAB_BITS;
-        while (divide_up(rows, INT64_C(1) << bits) > MAX(MIN(most, INT32_MAX / MAX(rows, 1)), 1))
-            bits++;
+        const int bits = slab_bits(rows, entries, on_host && !builder->pruned);
         const int64_t first_piece = builder->slabs[c].first_piece;
         builder->slabs[c] = (struct slabs){bits, (int32_t)rows, order->start[c], first_piece};
         builder->slabs[c + 1].first_piece =
-            first_piece + divide_up(rows, INT64_C(1) << bits) * rows;
+            first_piece + divide_up(rows, INT64_C(1) << bits) * rows + 1;
     }
 }
 
@@ -193,6 +211,53 @@ static void add_rows_on_threads(const struct builder *builder, const int64_t *ro
         add_rows(builder, range_of_weight(row_start, rows, threads, part));
 }
 
+static int64_t piece_count(const struct slabs *slabs)
+{
+    return slabs[1].first_piece - slabs->first_piece - 1;
+}
+
+/* Collective. Where each piece starts, counted within its class. */
+static selig_status find_starts(struct arena *arena, const struct runtime *runtime, int threads,
+                                struct builder *builder, const int64_t *row_start,
+                                const int64_t **starts)
+{
+    const struct range all = {0, builder->order->set->count};
+    const struct slabs *end = builder->slabs + builder->order->classes;
+    struct node_table table;
+    TRY(node_table_create(arena, runtime->team, end->first_piece, sizeof **starts, &table));
+    int64_t *start = table.data;
+    *starts = start;
+    if (end->first_piece == all.count + builder->order->classes && !builder->pruned) {
+        for (const struct slabs *s = builder->slabs; s < end && table.part == 0; s++)
+            for (int32_t row = 0; row <= s->rows; row++)
+                start[s->first_piece + row] =
+                    row_start[s->first_row + row] - row_start[s->first_row];
+        return node_table_seal(runtime->team, &table);
+    }
+    builder->next = start + 1;
+    add_rows_on_threads(builder, row_start,
+                        range_of_weight(row_start, all, table.parts, table.part), threads);
+    TRY(node_table_meet(runtime->team, &table));
+    for (const struct slabs *s = builder->slabs; s < end && table.part == 0; s++)
+        counts_to_offsets(start + s->first_piece, piece_count(s));
+    return node_table_seal(runtime->team, &table);
+}
+
+/* For some rows only, so that the pages for other ranks' rows cost no memory. */
+static void rewind_rows(const struct builder *builder, const int64_t *start, struct range rows)
+{
+    int64_t before = 0;
+    for (const struct slabs *s = builder->slabs; s < builder->slabs + builder->order->classes;
+         s++) {
+        const struct range own = range_overlap(rows, (struct range){s->first_row, s->rows});
+        const int64_t end = s->first_piece + piece_count(s);
+        for (int64_t slab = s->first_piece; slab < end; slab += s->rows)
+            for (int64_t i = 0, piece = slab + own.first - s->first_row; i < own.count; i++)
+                builder->next[piece + i] = before + start[piece + i];
+        before += start[end];
+    }
+}
+
 selig_status same_spin_create(struct arena *arena, const struct runtime *runtime,
                               const struct term *term, int spin, const struct string_order *order,
                               struct sparse blocks[MAX_CLASSES])
@@ -202,7 +267,7 @@ selig_status same_spin_create(struct arena *arena, const struct runtime *runtime
     SCOPED_ARENA(scratch, arena->report);
     struct builder builder = {term, spin, order,
                               .largest_clique = cliques_largest(&order->set->doubles)};
-    int64_t *row_start, *start;
+    int64_t *row_start;
     ALLOCATE(&scratch, row_start, all.count + 1);
     ALLOCATE(&scratch, builder.relatives, threads * builder.largest_clique);
     builder.pruned = term_degree(term) > 0 && zero_share(&builder) > PRUNE_FROM;
@@ -210,27 +275,29 @@ selig_status same_spin_create(struct arena *arena, const struct runtime *runtime
     counts_to_offsets(row_start, all.count);
     choose_slabs(&builder, row_start, runtime->backend->host_memory);
 
-    const int64_t pieces = builder.slabs[order->classes].first_piece;
-    ALLOCATE(&scratch, start, pieces + 1);
-    builder.next = start + 1;
-    if (pieces == all.count && !builder.pruned) {
-        start = row_start;
-    } else {
-        add_rows_on_threads(&builder, row_start, all, threads);
-        counts_to_offsets(start, pieces);
-    }
+    const int64_t *start;
+    TRY(find_starts(arena, runtime, threads, &builder, row_start, &start));
+    const struct slabs *end = builder.slabs + order->classes;
+    int64_t count = 0;
+    for (const struct slabs *s = builder.slabs; s < end; s++)
+        count += start[s->first_piece + piece_count(s)];
 
     struct node_table table;
-    ALLOCATE(&scratch, builder.next, pieces);
-    TRY(node_table_create(arena, runtime->team, start[pieces], sizeof *builder.entries, &table));
-    memcpy(builder.next, start, sizeof *start * pieces);
+    ALLOCATE(&scratch, builder.next, end->first_piece);
+    TRY(node_table_create(arena, runtime->team, count, sizeof *builder.entries, &table));
+    const struct range own = range_of_weight(row_start, all, table.parts, table.part);
     builder.entries = table.data;
-    add_rows_on_threads(&builder, row_start,
-                        range_of_weight(row_start, all, table.parts, table.part), threads);
+    rewind_rows(&builder, start, own);
+    add_rows_on_threads(&builder, row_start, own, threads);
     TRY(node_table_seal(runtime->team, &table));
 
-    for (const struct slabs *s = builder.slabs; s < builder.slabs + order->classes; s++)
-        TRY(sparse_share_rows(arena, runtime, start + s->first_piece, builder.entries,
-                              (int32_t)(s[1].first_piece - s->first_piece), s->rows, blocks++));
+    const struct sparse_entry *entries = table.data;
+    for (const struct slabs *s = builder.slabs; s < end; s++) {
+        const struct sparse host = {(int32_t)piece_count(s), s->rows,
+                                    start[s->first_piece + piece_count(s)], start + s->first_piece,
+                                    entries};
+        TRY(sparse_share(arena, runtime, host, blocks++));
+        entries += host.count;
+    }
     return SELIG_OK;
 }

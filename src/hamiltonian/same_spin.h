@@ -9,4 +9,8 @@ selig_status same_spin_create(struct arena *arena, const struct runtime *runtime
                               const struct term *term, int spin, const struct string_order *order,
                               struct sparse blocks[MAX_CLASSES]);
 
+/* About what such matrices take beside their entries. */
+double same_spin_start_bytes(const struct runtime *runtime, const struct string_order *order,
+                             double entries);
+
 #endif

@@ -9,7 +9,7 @@ static int64_t row_width(const struct partition *partition, int64_t row)
 
 /* Places the wanted rows, and lists the remote ones by owner in `requests` and its spans. */
 static selig_status list_requests(struct arena *scratch, const struct partition *partition,
-                                  const bool *wanted, struct ghosts *ghosts,
+                                  const bool *wanted, int64_t *offset, struct ghosts *ghosts,
                                   struct exchange *asking, int64_t **requests)
 {
     const int32_t rows = partition->first_row[partition->blocks];
@@ -17,8 +17,10 @@ static selig_status list_requests(struct arena *scratch, const struct partition 
     ALLOCATE(scratch, by_owner, rows);
     int64_t count = 0;
     for (int32_t row = 0; row < rows; row++) {
-        ghosts->offset[row] = wanted[row] ? partition_offset_of(partition, row) : 0;
-        if (ghosts->offset[row] < 0)
+        if (!wanted[row])
+            continue;
+        offset[row] = partition_offset_of(partition, row);
+        if (offset[row] < 0)
             by_owner[count++] = (struct keyed){partition_owner_of(partition, row), row};
     }
     TRY(sort_keyed(scratch->report, by_owner, count));
@@ -33,7 +35,7 @@ static selig_status list_requests(struct arena *scratch, const struct partition 
             fetched->first = ghosts->ghost_length;
         }
         (*requests)[i] = row;
-        ghosts->offset[row] = ~ghosts->ghost_length;
+        offset[row] = ~ghosts->ghost_length;
         fetched->count += width;
         ghosts->ghost_length += width;
     }
@@ -90,12 +92,11 @@ static selig_status sort_into_waves(struct arena *arena, const struct runtime *r
 }
 
 selig_status ghosts_create(struct arena *arena, const struct runtime *runtime,
-                           const struct partition *partition, const bool *wanted,
+                           const struct partition *partition, const bool *wanted, int64_t *offset,
                            struct ghosts *ghosts)
 {
     const struct team *team = runtime->team;
     *ghosts = (struct ghosts){0};
-    ALLOCATE(arena, ghosts->offset, partition->first_row[partition->blocks]);
     TRY(exchange_create(arena, team, &ghosts->exchange));
 
     SCOPED_ARENA(scratch, arena->report);
@@ -103,7 +104,7 @@ selig_status ghosts_create(struct arena *arena, const struct runtime *runtime,
     int64_t *requests, *first_lent, *lent_rows;
     ALLOCATE(&scratch, first_lent, team->size + 1);
     TRY(exchange_create(&scratch, team, &asking));
-    TRY(list_requests(&scratch, partition, wanted, ghosts, &asking, &requests));
+    TRY(list_requests(&scratch, partition, wanted, offset, ghosts, &asking, &requests));
     TRY(swap_requests(&scratch, runtime, &asking, requests, first_lent, &lent_rows));
 
     struct patch *lent;

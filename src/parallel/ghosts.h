@@ -7,7 +7,6 @@
 #include "parallel/partition.h"
 
 struct ghosts {
-    int64_t *offset;     /* of each wanted row, for rows_at(); by row number */
     struct patches lent; /* this rank's rows that others want, in waves that hold no row twice */
     int64_t *wave_start;
     int64_t waves;
@@ -15,9 +14,12 @@ struct ghosts {
     int64_t lent_length, ghost_length; /* of the buffers that it needs */
 };
 
-/* Collective. `wanted` has a flag for every row of the partition. */
+/*
+ * Collective. `wanted` has a flag for every row of the partition, and `offset` gets the place of
+ * each wanted one, for rows_at().
+ */
 selig_status ghosts_create(struct arena *arena, const struct runtime *runtime,
-                           const struct partition *partition, const bool *wanted,
+                           const struct partition *partition, const bool *wanted, int64_t *offset,
                            struct ghosts *ghosts);
 
 /* Starts filling `rows.ghost`, which is ready after exchange_finish(). */

@@ -32,7 +32,10 @@ double node_share_of(const struct team *team, int ranks, double bytes);
 selig_status node_table_create(struct arena *arena, struct team *team, int64_t count, size_t size,
                                struct node_table *table);
 
-/* Collective. Waits until all parts are filled. The table can then only be read. */
+/* Collective. Lets every rank see what the others have written. */
+selig_status node_table_meet(struct team *team, const struct node_table *table);
+
+/* Collective. Likewise, after which the table can only be read. */
 selig_status node_table_seal(struct team *team, const struct node_table *table);
 
 /* Collective. A sealed table with what rank 0 has at `source`. */
