@@ -51,7 +51,7 @@ static selig_status transpose_side(struct arena *arena, const struct contraction
     SCOPED_ARENA(scratch, arena->report);
     struct transpose transpose;
     double *values, *outgoing, *incoming;
-    TRY(transpose_create(&scratch, runtime, &side->rows, &columns, side->label, &transpose));
+    TRY(transpose_create(&scratch, runtime, &side->rows, &columns, side->label, 0, &transpose));
     TRY(device_allocate(arena, runtime, partition_length(&columns), &values));
     TRY(device_allocate(&scratch, runtime, transpose.outgoing_length, &outgoing));
     TRY(device_allocate(&scratch, runtime, transpose.incoming_length, &incoming));

@@ -1,5 +1,7 @@
 #include "hamiltonian/couplings.h"
 
+#include "hamiltonian/packing.h"
+
 static int32_t row_count(const struct couplings *couplings, int class_index)
 {
     return pairs_slot_count(&couplings->product->connectivity.pairs[SELIG_ALPHA], class_index) >>
@@ -73,7 +75,7 @@ selig_status couplings_create(struct arena *arena, const struct product *product
 /* For the block with the rows of that class. */
 static bool mirror_supplies(const struct sector *sector, int target_class)
 {
-    return sector->parity != 0 && (target_class ^ sector->label) < target_class;
+    return sector->parity != 0 && !packing_keeps_block(sector->label, target_class);
 }
 
 bool couplings_complete_bundle(const void *user, struct link_kind kind, struct bundle *bundle)

@@ -6,7 +6,7 @@ void packing_runs(const struct partition *rows, int label, int parity, int block
     const int64_t width = rows->width[block];
     memset(runs, 0, sizeof *runs * PACKING_RUNS);
     if (parity == 0 || label != 0) {
-        runs[1].count = parity == 0 || block < (block ^ label) ? width : 0;
+        runs[1].count = parity == 0 || packing_keeps_block(label, block) ? width : 0;
         return;
     }
     /* In an even width, the element half way round goes to the earlier of its two rows. */

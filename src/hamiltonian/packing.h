@@ -13,6 +13,12 @@ enum {
     PACKING_RUNS = 3 /* the diagonal, the rest of the row, and what wraps round */
 };
 
+/* Under a parity, in whole or in part. */
+static inline bool packing_keeps_block(int label, int block)
+{
+    return block <= (block ^ label);
+}
+
 /* The kept columns of a row, both counted within the block. Some runs are empty. */
 void packing_runs(const struct partition *rows, int label, int parity, int block, int64_t row,
                   struct range runs[PACKING_RUNS]);

@@ -1,5 +1,6 @@
 /* The product on one sector, in the three parts that product.h describes. */
 #include "hamiltonian/couplings.h"
+#include "hamiltonian/packing.h"
 #include "hamiltonian/product_sector.h"
 
 static selig_status reserve_buffer(struct product_sector *sector, int64_t length)
@@ -64,13 +65,30 @@ selig_status sector_prepare(struct product_sector *sector, enum observable obser
     return sector->plans[observable].built ? SELIG_OK : build_plan(sector, observable);
 }
 
+/* Under a parity, and off the diagonal, whole blocks are each other's mirror images. */
+static bool has_mirror_blocks(const struct product_sector *sector)
+{
+    return sector->matrix.sector.parity != 0 && sector->matrix.sector.label != 0;
+}
+
+/* Then alpha's transpose makes the images of the kept blocks, and beta's brings them back. */
+static uint32_t skipped_blocks(const struct product_sector *sector, int spin)
+{
+    uint32_t skipped = 0;
+    for (int b = 0; b < sector->rows[spin].blocks && has_mirror_blocks(sector); b++)
+        if (packing_keeps_block(sector->matrix.sector.label, b) == (spin == SELIG_BETA))
+            skipped |= UINT32_C(1) << b;
+    return skipped;
+}
+
 selig_status sector_allocate(struct product_sector *sector)
 {
     TRY(arena_nest(sector->arena, &sector->buffer_arena));
     for (int spin = 0; spin < 2; spin++) {
         struct transpose *transpose = &sector->transposes[spin];
         TRY(transpose_create(sector->arena, sector->runtime, &sector->rows[spin],
-                             &sector->rows[!spin], sector->matrix.sector.label, transpose));
+                             &sector->rows[!spin], sector->matrix.sector.label,
+                             skipped_blocks(sector, spin), transpose));
         TRY(reserve_buffer(sector, transpose->outgoing_length + transpose->incoming_length));
         TRY(device_allocate(sector->arena, sector->runtime, partition_length(&sector->rows[1]),
                             &sector->work[spin]));
@@ -92,6 +110,11 @@ selig_status sector_unpack(struct product_sector *sector, const double *x, const
     *whole = parity ? sector->work[0] : x;
     if (!parity)
         return SELIG_OK;
+    if (has_mirror_blocks(sector)) {
+        patches_copy(sector->runtime, sector->unpacking, COPY_SET, 1, x, sector->work[0]);
+        return transpose_from(sector, SELIG_ALPHA, COPY_SET, parity, sector->work[0],
+                              sector->work[0]);
+    }
     BACKEND(sector->runtime, zero, sector->work[1], partition_length(&sector->rows[0]));
     patches_copy(sector->runtime, sector->unpacking, COPY_SET, 1, x, sector->work[1]);
     TRY(transpose_from(sector, SELIG_ALPHA, COPY_SET, parity, sector->work[1], sector->work[0]));
@@ -103,7 +126,7 @@ selig_status sector_pack(struct product_sector *sector, const double *whole, dou
                          double *x)
 {
     const int parity = sector->matrix.sector.parity;
-    TRY(transpose_from(sector, SELIG_ALPHA, COPY_SET, parity, whole, sector->work[0]));
+    TRY(transpose_from(sector, SELIG_BETA, COPY_SET, parity, whole, sector->work[0]));
     patches_copy(sector->runtime, sector->unpacking, COPY_REVERSE, scale, whole, x);
     patches_copy(sector->runtime, sector->unpacking, COPY_REVERSE | COPY_ADD, scale,
                  sector->work[0], x);

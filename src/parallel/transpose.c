@@ -8,6 +8,7 @@ enum {
 struct grid {
     const struct partition *source, *target;
     int mirror;
+    uint32_t skipped;
     int rank, width, height;
 };
 
@@ -33,7 +34,7 @@ static struct patch piece_of(const struct grid *grid, int block, int from, int t
                           .source_stride = grid->source->width[block],
                           .target = grid->target->offset[image] + rows.first,
                           .target_stride = grid->target->width[image],
-                          .rows = rows.count,
+                          .rows = grid->skipped >> block & 1 ? 0 : rows.count,
                           .columns = columns.count,
                           .weight = 1};
 }
@@ -161,11 +162,12 @@ static selig_status create_unpacking(struct arena *arena, const struct runtime *
 
 selig_status transpose_create(struct arena *arena, const struct runtime *runtime,
                               const struct partition *source, const struct partition *target,
-                              int mirror, struct transpose *transpose)
+                              int mirror, uint32_t skipped, struct transpose *transpose)
 {
     const struct team *team = runtime->team;
     const int width = choose_width(team, source);
-    const struct grid grid = {source, target, mirror, team->rank, width, team->size / width};
+    const struct grid grid = {
+        source, target, mirror, skipped, team->rank, width, team->size / width};
     transpose->leg_count = grid.height > 1 ? 2 : 1;
     TRY(create_first_leg(arena, runtime, &grid, transpose));
     if (transpose->leg_count == 2)

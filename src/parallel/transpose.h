@@ -25,10 +25,11 @@ struct transpose {
     int64_t outgoing_length, incoming_length; /* of the buffers that it needs */
 };
 
-/* Block b of the source becomes block b ^ mirror of the target. */
+/* Block b of the source becomes block b ^ mirror of the target, unless bit b of `skipped` is set.
+ */
 selig_status transpose_create(struct arena *arena, const struct runtime *runtime,
                               const struct partition *source, const struct partition *target,
-                              int mirror, struct transpose *transpose);
+                              int mirror, uint32_t skipped, struct transpose *transpose);
 
 /* Collective. target = scale * source^T, or += under COPY_ADD. */
 selig_status transpose_run(const struct runtime *runtime, struct transpose *transpose,

@@ -5,6 +5,7 @@
 #include "backends/cpu/internal.h"
 
 enum {
+    SAMPLED_ROWS = 16,
     TERMS_AT_ONCE = 512,
     LINKS_AT_ONCE = 4
 };
@@ -14,14 +15,20 @@ struct term {
     int32_t target, source;
 };
 
+/* Judged by a few rows, and thin with up to one term in two of them. */
 bool cpu_bundle_is_thin(const struct bundle *bundle)
 {
-    const int64_t length = divide_up(bundle->slot_limit, 1 << bundle->slot_shift);
-    int64_t nonzeros = 0;
-    for (int64_t i = 0; i < length; i++)
-        nonzeros += bundle->table[i] != 0;
     const struct sparse matrix = bundle->matrix;
-    return 4 * matrix.count * nonzeros <= ((int64_t)matrix.rows + matrix.columns) * length;
+    const int samples = MIN(SAMPLED_ROWS, matrix.rows);
+    int terms = 0;
+    for (int sample = 0; sample < samples && 2 * terms <= samples; sample++) {
+        const int64_t row = (int64_t)sample * matrix.rows / samples;
+        for (int64_t e = matrix.start[row]; e < matrix.start[row + 1]; e++) {
+            const int32_t slot = matrix.entries[e].slot;
+            terms += slot < bundle->slot_limit && bundle->table[slot >> bundle->slot_shift] != 0;
+        }
+    }
+    return 2 * terms <= samples;
 }
 
 static inline void apply_to_links(int count, const struct link *links, const struct term *terms,
