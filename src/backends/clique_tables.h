@@ -15,13 +15,23 @@
 #include "backends/backend.h"
 
 enum {
-    MAX_CLIQUE_CLASSES = 32
+    MAX_CLIQUE_CLASSES = 32,
+    BAND_COLUMNS = 256 /* at most, so that a kernel's results for a band stay close at hand */
 };
 
 struct clique_member {
     int64_t target, source; /* for rows_at() */
     int32_t index, sign;
+    int32_t earlier, later; /* as in a link, through all members in order */
 };
+
+/* Sets `earlier` and `later` of member i. `after` is work space: its target's, and at first 0. */
+static inline void member_chain(struct clique_member *members, int64_t i, int64_t *after)
+{
+    members[i].earlier = *after ? (int32_t)(i + 1 - *after) : 0;
+    members[i - members[i].earlier].later = members[i].earlier;
+    *after = i + 1;
+}
 
 /* A row of the table, with an element for each group. Those from `limit` on are zeros. */
 struct coupling {
@@ -36,7 +46,7 @@ struct hop {
 
 /*
  * The hops between two classes, by band and then by group. The blocks of one target class have the
- * same bands, no two of which share a target. Nor do two hops of one group.
+ * same bands: band b has the targets from width * b / bands on. No two hops of a group share one.
  */
 struct hop_block {
     int32_t target_class, source_class;

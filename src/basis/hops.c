@@ -2,10 +2,6 @@
 
 #include "parallel/node_table.h"
 
-enum {
-    BAND = 256 /* targets, so that a kernel's results for them stay in cache */
-};
-
 /* Advances next[pair] for each hop that ends in the band and, unless `items` is NULL, writes it. */
 static void list_band(const struct string_order *order, const struct pair_table *pairs,
                       int target_class, struct range band, int64_t *next, struct hop *items)
@@ -54,7 +50,7 @@ selig_status hops_create(struct arena *arena, const struct runtime *runtime,
 {
     struct bands bands = {order, pairs, .pitch = pairs->start[order->classes]};
     for (int c = 0; c < order->classes; c++)
-        bands.first[c + 1] = bands.first[c] + divide_up(order_size(order, c), BAND);
+        bands.first[c + 1] = bands.first[c] + divide_up(order_size(order, c), BAND_COLUMNS);
     const int64_t count = bands.first[order->classes], groups = count * bands.pitch;
     SCOPED_ARENA(scratch, arena->report);
     int64_t *start, *next;

@@ -85,7 +85,8 @@ static void list_members(const struct string_order *order, int64_t clique, const
         const int32_t string = set->singles.members[m], row = order->position_of[string];
         const int orbital = set->singles.flips[m].high, c = order->class_of[string];
         const int sign = bits_parity_below(string_bits(set, string), orbital) ? -1 : 1;
-        members[start[c] + filled[c]++] = (struct clique_member){row, row, orbital, sign};
+        members[start[c] + filled[c]++] =
+            (struct clique_member){.target = row, .source = row, .index = orbital, .sign = sign};
     }
 }
 
@@ -107,6 +108,10 @@ selig_status dense_cliques_list(struct arena *arena, const struct string_order *
     ALLOCATE(arena, *members, start[count * classes]);
     for (int64_t i = 0; i < count; i++)
         list_members(order, shapes[i].clique, start + i * classes, *members);
+    int64_t *after;
+    ALLOCATE(&scratch, after, order->set->count);
+    for (int64_t i = 0; i < start[count * classes]; i++)
+        member_chain(*members, i, &after[(*members)[i].target]);
     product->count = count;
     product->host_start = start;
     return SELIG_OK;

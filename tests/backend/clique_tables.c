@@ -33,6 +33,7 @@ static void add_members(struct rig *rig, struct clique_shape shape, struct both_
     const int parts = shape.count * shape.classes;
     int64_t *start = SCRATCH(int64_t, parts + 1), count = 0;
     struct clique_member *members = SCRATCH(struct clique_member, parts * shape.size);
+    int64_t *after = SCRATCH(int64_t, shape.rows * shape.classes);
     for (int part = 0; part < parts; start[++part] = count) {
         const bool full = !shape.varied || one_in(rig, 2);
         int wanted = full ? shape.size : random_below(&rig->seed, shape.size + 1);
@@ -40,9 +41,12 @@ static void add_members(struct rig *rig, struct clique_shape shape, struct both_
             if (random_below(&rig->seed, shape.rows - i) >= wanted)
                 continue;
             const int first = part % shape.classes * shape.rows, row = first + i;
-            members[count++] = (struct clique_member){
-                row_offset(row, shape.width), row_offset(first + (i + 1) % shape.rows, shape.width),
-                row, random_sign(rig)};
+            members[count] = (struct clique_member){
+                .target = row_offset(row, shape.width),
+                .source = row_offset(first + (i + 1) % shape.rows, shape.width),
+                .index = row,
+                .sign = random_sign(rig)};
+            member_chain(members, count++, &after[row]);
             wanted--;
         }
     }
@@ -55,7 +59,8 @@ static void add_members(struct rig *rig, struct clique_shape shape, struct both_
 static struct hop_block random_block(struct rig *rig, struct clique_shape shape,
                                      const int32_t *widths, int target, int source)
 {
-    const int bands = shape.varied ? 1 + target % 3 : (int)divide_up(widths[target], 256);
+    const int bands =
+        (int)divide_up(widths[target], BAND_COLUMNS) + (shape.varied ? target % 3 : 0);
     const int pitch = shape.groups + 2;
     int64_t *start = SCRATCH(int64_t, bands * pitch), count = 0;
     struct hop *hops = SCRATCH(struct hop, (int64_t)widths[target] * shape.groups);
