@@ -9,7 +9,7 @@ from functools import partial
 from cases import TOLERANCE, Case, check_energy
 from report import Row, format_cell
 from rivals import AT_LEAST, PEERS, SCALED, Outcome, Rivals, Time
-from runners import Record, Selig
+from runners import Record, Selig, peak_rate
 
 TRAFFIC_RANKS = 32
 FULL_REPEATS = 3  # these products take seconds
@@ -84,10 +84,27 @@ def measure_product(setup: Setup, case: Case) -> Iterator[Row]:
 
 def measure_full(setup: Setup, case: Case) -> Iterator[Row]:
     own = replace(setup, repeats=min(setup.repeats, FULL_REPEATS)).multiply(case)
+    rate = own["work"]["whole"]["multiply_adds"] / own["seconds"]
     yield {
         "determinants": own["dimension"],
         "Selig (s)": own["seconds"],
+        "of the peak": f"{rate / peak_rate(setup.selig.cores):.0%}",
         **against(own["seconds"], {"PySCF": Time(setup.rivals.time_full_product(case))}),
+    }
+
+
+def measure_parts(setup: Setup, case: Case) -> Iterator[Row]:
+    work = medians(partial(setup.multiply, case))[0]["work"]
+    peak = peak_rate(setup.selig.cores)
+
+    def percent(part: str) -> str:
+        return f"{work[part]['multiply_adds'] / work[part]['seconds'] / peak:.0%}"
+
+    yield {
+        "multiply-adds (1e9)": work["whole"]["multiply_adds"] / 1e9,
+        "peak (1e9 a second)": peak / 1e9,
+        **{part: percent(part) for part in ("rows", "columns", "links", "whole")},
+        "time in moves": f"{work['moves']['seconds'] / work['whole']['seconds']:.0%}",
     }
 
 
@@ -98,6 +115,7 @@ def measure_solve(setup: Setup, case: Case) -> Iterator[Row]:
         "energy": own["energy"],
         "products": own["products"],
         "Selig (s)": own["seconds"],
+        "set-up": f"{own['timings']['setup'] / own['timings']['solve']:.0%}",
         "its process (s)": own["process_seconds"],
         **against(own["seconds"], {name: peer.solve for name, peer in peers.items()}),
     }
@@ -244,6 +262,11 @@ MEASURES = {
         measure_full,
         ("cas-10e-14o", "cas-14e-14o"),
         "The two products of one random x agree to 1e-10.",
+    ),
+    "parts": Measure(
+        "Useful multiply-adds a second in each part of H x, as a share of the measured peak",
+        measure_parts,
+        ALL_CASES,
     ),
     "solve": Measure(
         f"From the files to the energy, with --sector reference, to a residual of {TOLERANCE:g}",

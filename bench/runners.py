@@ -74,6 +74,15 @@ def execute(command: list[str], variables: dict[str, str]) -> tuple[str, int]:
     return finished.output, finished.peak_bytes
 
 
+def peak_rate(cores: int) -> float:
+    """Multiply-adds a second, from peak.c as $CC compiles it for this processor."""
+    with tempfile.TemporaryDirectory() as scratch:
+        program = str(Path(scratch, "peak"))
+        flags = ["-O3", "-march=native", "-ffp-contract=fast", "-fopenmp", "-o", program]
+        execute([*shlex.split(os.environ.get("CC", "cc")), *flags, str(HERE / "peak.c")], {})
+        return float(execute([program], {"OMP_NUM_THREADS": str(cores)})[0])
+
+
 @dataclass(frozen=True)
 class Selig:
     program: Path
