@@ -124,7 +124,10 @@ selig_status amplitudes_fix_phase(selig_state *state)
     TRY(amplitudes_leading(state, 1, &index, leading));
     if (state->is_complex)
         return turn_complex(state, hypot(leading[0], leading[1]));
-    for (int64_t i = 0; leading[0] < 0 && i < state->held.count; i++)
+    if (leading[0] >= 0)
+        return SELIG_OK;
+#pragma omp parallel for num_threads(state->handle.runtime->threads)
+    for (int64_t i = 0; i < state->held.count; i++)
         state->values[i] = -state->values[i];
     return SELIG_OK;
 }

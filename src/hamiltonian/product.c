@@ -108,29 +108,46 @@ static selig_status prepare(selig_operator *op, double memory_limit, double *byt
     return SELIG_OK;
 }
 
+/* Leaves out the column `absent`. */
+static double lowest_in_row(const struct product *product, int32_t row, struct range columns,
+                            int64_t absent)
+{
+    double lowest = INFINITY, diagonal[DIAGONAL_RUN];
+    for (int64_t done = 0; done < columns.count; done += DIAGONAL_RUN) {
+        const struct range run = {columns.first + done, MIN(DIAGONAL_RUN, columns.count - done)};
+        product_diagonal(product, ENERGY, row, run, diagonal);
+        for (int64_t j = 0; j < run.count; j++)
+            if (diagonal[j] < lowest && run.first + j != absent)
+                lowest = diagonal[j];
+    }
+    return lowest;
+}
+
+/* A block's first row bounds the others from below, which rules out nearly all of them. */
 static double lowest_diagonal(const struct product *product, const struct sector *sector)
 {
-    const struct partition rows =
-        layout_partition(product->connectivity.layout, SELIG_ALPHA, sector->label);
+    const struct layout *layout = product->connectivity.layout;
+    const struct term_tables *tables = &product->terms[ENERGY];
+    const struct partition rows = layout_partition(layout, SELIG_ALPHA, sector->label);
+    const int32_t *string_at = layout->order[0]->string_at;
+    const bool odd = sector->parity < 0; /* it lacks the elements that are their own mirrors */
     double lowest = INFINITY;
     for (int b = 0; b < rows.blocks; b++) {
-        const int32_t first_column =
-            product->connectivity.layout->order[1]->start[b ^ sector->label];
+        if (rows.mine[b].count == 0 || rows.width[b] == 0)
+            continue;
+        const struct range columns = {layout->order[1]->start[b ^ sector->label], rows.width[b]};
+        const int32_t first = rows.first_row[b];
+        const double floor = lowest_in_row(product, first, columns, -1);
+        lowest = fmin(lowest, odd ? lowest_in_row(product, first, columns, first) : floor);
+        const double known = lowest, rounding = 1e-9 * (1 + fabs(floor));
 #pragma omp parallel for reduction(min                                                             \
                                    : lowest) num_threads(product->base.op.handle.runtime->threads)
-        for (int64_t i = rows.mine[b].first; i < rows.mine[b].first + rows.mine[b].count; i++) {
-            struct range kept[PACKING_RUNS];
-            packing_runs(&rows, sector->label, sector->parity, b, i, kept);
-            for (const struct range *run = kept; run < kept + PACKING_RUNS; run++)
-                for (int64_t done = 0; done < run->count; done += DIAGONAL_RUN) {
-                    double diagonal[DIAGONAL_RUN];
-                    const struct range columns = {first_column + run->first + done,
-                                                  MIN(DIAGONAL_RUN, run->count - done)};
-                    product_diagonal(product, ENERGY, rows.first_row[b] + (int32_t)i, columns,
-                                     diagonal);
-                    for (int64_t j = 0; j < columns.count; j++)
-                        lowest = MIN(lowest, diagonal[j]);
-                }
+        for (int64_t i = 0; i < rows.mine[b].count; i++) {
+            const int32_t row = (int32_t)(first + rows.mine[b].first + i);
+            const double rise = term_diagonal_rise(&tables->term, &tables->diagonal,
+                                                   string_at[first], string_at[row]);
+            if (floor + rise - rounding <= fmin(known, lowest))
+                lowest = fmin(lowest, lowest_in_row(product, row, columns, odd ? row : -1));
         }
     }
     return lowest;

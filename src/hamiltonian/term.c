@@ -114,17 +114,43 @@ selig_status term_diagonal_create(struct arena *arena, const struct term *term,
     return SELIG_OK;
 }
 
-void term_diagonal_row(const struct term *term, const struct term_diagonal *tables, int32_t alpha,
-                       int64_t count, const int32_t *betas, double *diagonal)
+/* Adds `factor` times what a beta electron in each orbital gains from an alpha string. */
+static void add_potential(const struct term *term, const struct term_diagonal *tables,
+                          int32_t alpha, double factor, double *potential)
 {
-    const int n = term->integrals->orbitals, electrons = term->strings[1]->electrons;
-    double potential[MAX_ORBITALS];
-    memset(potential, 0, sizeof *potential * n);
+    const int n = term->integrals->orbitals;
     for (int e = 0; e < term->strings[0]->electrons; e++) {
         const int p = string_occupied(term->strings[0], alpha)[e];
         for (int r = 0; r < n; r++)
-            potential[r] += tables->number_pairs[p * n + r];
+            potential[r] += factor * tables->number_pairs[p * n + r];
     }
+}
+
+double term_diagonal_rise(const struct term *term, const struct term_diagonal *tables, int32_t from,
+                          int32_t to)
+{
+    int n = term->integrals->orbitals;
+    double change[MAX_ORBITALS], rise = tables->of_string[0][to] - tables->of_string[0][from];
+    memset(change, 0, sizeof *change * n);
+    add_potential(term, tables, to, 1, change);
+    add_potential(term, tables, from, -1, change);
+    for (int e = 0; e < term->strings[1]->electrons; e++) { /* each takes the best orbital left */
+        int best = 0;
+        for (int r = 1; r < n; r++)
+            best = change[r] < change[best] ? r : best;
+        rise += change[best];
+        change[best] = change[--n];
+    }
+    return rise;
+}
+
+void term_diagonal_row(const struct term *term, const struct term_diagonal *tables, int32_t alpha,
+                       int64_t count, const int32_t *betas, double *diagonal)
+{
+    const int electrons = term->strings[1]->electrons;
+    double potential[MAX_ORBITALS];
+    memset(potential, 0, sizeof *potential * term->integrals->orbitals);
+    add_potential(term, tables, alpha, 1, potential);
     /* A sum waits for each addition, so several strings go side by side. The last may repeat. */
     for (int64_t first = 0; first < count; first += SIDE_BY_SIDE) {
         const uint16_t *filled[SIDE_BY_SIDE];

@@ -49,6 +49,11 @@ struct term_diagonal {
 selig_status term_diagonal_create(struct arena *arena, const struct term *term,
                                   struct term_diagonal *tables);
 
+/* Whatever the beta string, the diagonal rises by at least this from one alpha string to another.
+ */
+double term_diagonal_rise(const struct term *term, const struct term_diagonal *tables, int32_t from,
+                          int32_t to);
+
 /* For one alpha string with each of some beta strings. */
 void term_diagonal_row(const struct term *term, const struct term_diagonal *tables, int32_t alpha,
                        int64_t count, const int32_t *betas, double *diagonal);

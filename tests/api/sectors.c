@@ -168,6 +168,26 @@ static void the_reference_search_stays_with_the_lowest_determinant(selig_context
     }
 }
 
+/* Most rows are ruled out by a bound. Where the diagonals cancel, any row may hold the lowest. */
+static void the_lowest_determinant_is_found_in_any_row(selig_context *context)
+{
+    for (int seed = 1; seed <= 16; seed++) {
+        check_case("seed %d", seed);
+        const int mark = scratch_mark();
+        const struct model model =
+            model_sum(model_random(7, 2, seed), -1, model_random(7, 2, seed + 100));
+        const struct space space = {7, list_random(7, 3, 12, seed),
+                                    list_random(7, 3, 12, seed + seed % 2)};
+        const struct matrix labels = twin_labels(model, space);
+        const int reference = matrix_lowest_diagonal(twin_hamiltonian(model, space));
+        const selig_result *result =
+            search(context, new_hamiltonian(context, model, space), SELIG_SEARCH_REFERENCE, 1);
+        CHECK_CLOSE(matrix_expectation(labels, root_amplitudes(result, 0)),
+                    AT(labels, reference, reference), 1e-12);
+        scratch_release(mark);
+    }
+}
+
 /* Hund's coupling makes the lowest determinant open-shell, and the triplet the ground state. */
 static void an_open_shell_reference_searches_both_parities(selig_context *context)
 {
@@ -274,6 +294,7 @@ int main(int argc, char **argv)
         TEST(each_sector_reports_its_size_outcome_and_margin),
         TEST(narrower_searches_take_fewer_products),
         TEST(the_reference_search_stays_with_the_lowest_determinant),
+        TEST(the_lowest_determinant_is_found_in_any_row),
         TEST(an_open_shell_reference_searches_both_parities),
         TEST(an_irrep_restricts_the_search_in_either_numbering),
         TEST(labels_of_a_subgroup_cover_several_sectors),
