@@ -130,7 +130,7 @@ selig_status problem_fill_diagonal(struct problem *problem)
     SCOPED_ARENA(scratch, problem->runtime->report);
     struct scan scan;
     TRY(scan_create(&scratch, problem, SCAN_DIAGONAL, &scan));
-    while (scan_next(problem, &scan))
+    while (scan.diagonal && scan_next(problem, &scan))
         scan_upload_diagonal(problem, &scan,
                              span_at(problem->diagonal, 0) + scan.elements.first * scan.width);
     problem->diagonal_is_filled = true;
