@@ -145,8 +145,7 @@ selig_status couplings_for_cliques(struct arena *arena, const struct couplings *
     const int n = order->set->orbitals;
     *product = (struct clique_product){
         .classes = order->classes, .index_count = n, .table = couplings->table};
-    if (!couplings->product->base.op.handle.runtime->backend->ops->multiply_cliques ||
-        couplings->shift == 0 || !is_dense(couplings))
+    if (couplings->shift == 0 || !is_dense(couplings))
         return SELIG_OK;
 
     /* Between two strings that lack an electron of their parent, that electron is in the way. */

@@ -51,15 +51,17 @@ static void check_shape(struct rig *rig, struct clique_shape shape)
 
 void check_clique_ops(struct rig *rig)
 {
-    if (!rig->backend->ops->multiply_cliques)
-        return;
     for (int size = 1; size <= 11; size++) /* every shape of register block */
-        check_shape(rig,
-                    (struct clique_shape){size + 2, 1 + size % 2, size, 14, 5 * size, 6, true});
-    check_shape(rig, (struct clique_shape){0, 2, 3, 4, 5, 6, true});
-    check_shape(rig, (struct clique_shape){35, 4, 3, 9, 37, 7, true});
-    check_shape(rig, (struct clique_shape){3, MAX_CLIQUE_CLASSES, 1, 2, 2, 1, true});
-    check_shape(rig, (struct clique_shape){2, 1, 6, 8, 700, 3, false}); /* long groups */
-    check_shape(rig,
-                (struct clique_shape){2, 1, 37, 40, 7, 21, true}); /* weights in several runs */
+        check_shape(rig, (struct clique_shape){size + 2, 1 + size % 2, size, 14, 5 * size, 6,
+                                               .varied = true});
+    check_shape(rig, (struct clique_shape){0, 2, 3, 4, 5, 6, .varied = true});
+    check_shape(rig, (struct clique_shape){35, 4, 3, 9, 37, 7, .varied = true});
+    check_shape(rig, (struct clique_shape){3, MAX_CLIQUE_CLASSES, 1, 2, 2, 1, .varied = true});
+    check_shape(rig, (struct clique_shape){2, 1, 6, 8, 700, 3, .varied = false}); /* long groups */
+    check_shape(rig, (struct clique_shape){2, 1, 37, 40, 7, 21,
+                                           .varied = true}); /* weights in several runs */
+    check_shape(rig, (struct clique_shape){9, 2, 4, 5, 1100, 2,
+                                           .varied = true}); /* several batches on a GPU */
+    check_shape(rig, (struct clique_shape){2, 2, 15, 16, 3, 100,
+                                           .varied = true}); /* a clique outgrows a batch */
 }

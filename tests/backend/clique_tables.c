@@ -6,10 +6,16 @@ static int random_sign(struct rig *rig)
     return one_in(rig, 2) ? 1 : -1;
 }
 
+/* In each class. A member's index is its row if the cliques vary, and else its place in one. */
+static int indices_of(struct clique_shape shape)
+{
+    return shape.varied ? shape.rows : shape.size;
+}
+
 /* Later indices have lower limits, as under a parity, and none is coupled to itself. */
 static void add_couplings(struct rig *rig, struct clique_shape shape, struct both_cliques *both)
 {
-    const int n = shape.rows * shape.classes;
+    const int n = both->host.index_count;
     struct coupling *couplings = SCRATCH(struct coupling, n * n);
     double *table = SCRATCH(double, (int64_t)n *n *shape.groups);
     for (int i = 0; i < n * n; i++) {
@@ -44,7 +50,7 @@ static void add_members(struct rig *rig, struct clique_shape shape, struct both_
             members[count] = (struct clique_member){
                 .target = row_offset(row, shape.width),
                 .source = row_offset(first + (i + 1) % shape.rows, shape.width),
-                .index = row,
+                .index = shape.varied ? row : (part % shape.classes + 1) * shape.size - wanted,
                 .sign = random_sign(rig)};
             member_chain(members, count++, &after[row]);
             wanted--;
@@ -69,7 +75,7 @@ static struct hop_block random_block(struct rig *rig, struct clique_shape shape,
         const int g = i % pitch;
         start[i] = count;
         for (int64_t j = band.first; j < band.first + band.count && g < shape.groups; j++)
-            if (g % 5 != 3 && one_in(rig, 2))
+            if (g % 5 != 3 && one_in(rig, MAX(shape.sparsity, 2)))
                 hops[count++] = (struct hop){random_sign(rig), (int32_t)j,
                                              random_below(&rig->seed, widths[source])};
     }
@@ -98,8 +104,9 @@ static void add_blocks(struct rig *rig, struct clique_shape shape, struct both_c
 
 struct both_cliques random_cliques(struct rig *rig, struct clique_shape shape)
 {
-    struct clique_product product = {
-        .count = shape.count, .classes = shape.classes, .index_count = shape.rows * shape.classes};
+    struct clique_product product = {.count = shape.count,
+                                     .classes = shape.classes,
+                                     .index_count = indices_of(shape) * shape.classes};
     for (int c = 0; c < shape.classes; c++)
         product.widths[c] = shape.width - (shape.varied ? shape.width * (c % 3) / 3 : 0);
     struct both_cliques both = {product, product};

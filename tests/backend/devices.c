@@ -88,6 +88,7 @@ static void check_empty_work(struct rig *rig)
     RUN(rig, copy_patches, NULL, 0, COPY_SET, 1, NULL, NULL);
     RUN(rig, multiply_rows, &(struct row_product){0}, 1, NULL, NULL);
     RUN(rig, multiply_bundles, bundles, rows, rows);
+    RUN(rig, multiply_cliques, &(struct clique_product){0}, rows, rows);
     RUN(rig, contract_rows, (struct sparse){0}, 5, NULL, 0, NULL, 0, NULL);
     RUN(rig, contract_bundles, bundles, rows, rows);
     RUN(rig, multiply_stored, &(struct stored_product){0}, NULL, NULL);
@@ -106,6 +107,30 @@ static void check_batching(struct rig *rig)
     const int64_t before = launches();
     RUN(rig, multiply_bundles, both.device, (struct rows){x, x}, (struct rows){y, y});
     CHECK(launches() - before == 3);
+}
+
+/* Gives the launches. The workspace must stay within an emulated device's budget of 512 KiB. */
+static int64_t launch_cliques(struct rig *rig, struct clique_shape shape)
+{
+    check_case("%d cliques of %d rows, %d wide, %d groups", shape.count, shape.size, shape.width,
+               shape.groups);
+    const struct both_cliques both = random_cliques(rig, shape);
+    const int64_t length = (int64_t)shape.rows * shape.classes * shape.width;
+    double *x = rig_random(rig, length).device, *y = rig_random(rig, length).device;
+    const struct emulated_totals before = emulated_read_totals();
+    RUN(rig, multiply_cliques, &both.device, (struct rows){x, x}, (struct rows){y, y});
+    CHECK(emulated_read_totals().allocations == before.allocations);
+    return launches() - before.launches[DEVICE];
+}
+
+/* A batch has four launches, and three more for each further run of groups. */
+static void check_clique_batching(struct rig *rig)
+{
+    CHECK(launch_cliques(rig, (struct clique_shape){100, 4, 2, 3, 4, 3, .varied = false}) == 4);
+    CHECK(launch_cliques(rig, (struct clique_shape){9, 1, 4, 5, 1100, 2, .varied = false}) ==
+          2 * 4);
+    CHECK(launch_cliques(rig, (struct clique_shape){1, 1, 28, 28, 3, 100, .varied = false}) ==
+          4 + 3);
 }
 
 static void check_release_waits(struct rig *rig)
@@ -213,6 +238,7 @@ int main(void)
     check_opening();
 
     struct rig rig = {.backend = rig_open_gpu(name, DEVICE), .seed = 1};
+    check_clique_batching(&rig);
     check_full_device(&rig);
     check_empty_work(&rig);
     check_batching(&rig);

@@ -9,9 +9,20 @@ enum {
 
 static const int64_t far = ((int64_t)1 << 31) + 64;
 
+/* One clique of both rows. */
+static void multiply_clique(struct rig *rig, struct clique_product clique, int64_t stride,
+                            double *rows)
+{
+    const struct clique_member members[] = {
+        {.target = 0, .source = 0, .index = 0, .sign = 1},
+        {.target = stride, .source = stride, .index = 1, .sign = -1}};
+    clique.members = UPLOAD(rig, members, 2);
+    RUN(rig, multiply_cliques, &clique, (struct rows){rows, NULL}, (struct rows){rows, NULL});
+}
+
 /* Each operation is done on rows `far` apart, and on rows side by side. */
 static void run_at(struct rig *rig, int64_t stride, double *rows, struct sparse matrix,
-                   double *table, double *sums)
+                   struct clique_product clique, double *table, double *sums)
 {
     const struct patch out = {0, stride, 0, WIDTH, 2, WIDTH, 1};
     const struct patch turned = {0, 2, 0, stride, WIDTH, 2, 0.5};
@@ -24,6 +35,7 @@ static void run_at(struct rig *rig, int64_t stride, double *rows, struct sparse 
         table, rows);
     RUN(rig, multiply_bundles, (struct bundles){&bundle, 1, 1}, (struct rows){rows, NULL},
         (struct rows){rows, NULL});
+    multiply_clique(rig, clique, stride, rows);
     RUN(rig, multiply_rows, &block, 1, rows, rows + WIDTH);
     RUN(rig, contract_rows, matrix, 2, rows, stride, rows, stride, sums);
     RUN(rig, copy_patches, patch, 1, COPY_ADD, 1, rows, sums);
@@ -44,13 +56,15 @@ void check_far_rows(struct rig *rig)
     }
     check_case("rows 2^31 elements apart");
     const struct sparse matrix = random_sparse(rig, WIDTH, WIDTH, 12).device;
+    const struct clique_product clique =
+        random_cliques(rig, (struct clique_shape){1, 1, 2, 2, WIDTH, 3, .varied = false}).device;
     const struct array table = rig_random(rig, 2 * WIDTH);
     struct array sums = rig_random(rig, matrix.count + 2 * WIDTH);
     double *near_sums = rig_upload(rig, sums.host, sizeof(double) * sums.length);
-    run_at(rig, WIDTH, rows, matrix, table.device, near_sums);
+    run_at(rig, WIDTH, rows, matrix, clique, table.device, near_sums);
     RUN(rig, download, near_sums, sums.host, sizeof(double) * sums.length);
     RUN(rig, zero, rows, 3 * WIDTH);
-    run_at(rig, far, rows, matrix, table.device, sums.device);
+    run_at(rig, far, rows, matrix, clique, table.device, sums.device);
     rig_check(rig, sums);
     RUN(rig, release, rows);
 }

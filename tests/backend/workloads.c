@@ -9,6 +9,11 @@ enum {
     SINGLE_SLOTS = 120,
     BUNDLES = 256,
     BUNDLE_SPARSITY = 8,
+    /* And these 30 links to a row, with 32 hops to a column. */
+    CLIQUE_SIZE = 11,
+    CLIQUES_A_ROW = 3,
+    CLIQUE_GROUPS = 280,
+    HOP_SPARSITY = 7,
     LIST_SPARSITY = 16,
     LONGEST_STORED_ROW = 700
 };
@@ -21,6 +26,7 @@ struct workload_data {
     const struct patch *whole;
     struct row_product block;
     struct bundles bundles;
+    struct both_cliques cliques;
     struct stored_product stored;
     struct listed_product listed;
 };
@@ -75,6 +81,12 @@ static void multiply_bundles(struct rig *rig, const struct workload_data *d)
     RUN(rig, multiply_bundles, d->bundles, (struct rows){d->x, d->x}, (struct rows){d->y, d->y});
 }
 
+static void multiply_cliques(struct rig *rig, const struct workload_data *d)
+{
+    RUN(rig, multiply_cliques, &d->cliques.device, (struct rows){d->x, d->x},
+        (struct rows){d->y, d->y});
+}
+
 static void contract_rows(struct rig *rig, const struct workload_data *d)
 {
     RUN(rig, contract_rows, d->block.matrix, d->side, d->y, d->side, d->x, d->side, d->sums);
@@ -117,6 +129,10 @@ static struct workload_data *create_data(struct rig *rig, int side)
     const struct bundle_shape bundles = {BUNDLES,         side,           side, SINGLE_SLOTS,
                                          BUNDLE_SPARSITY, .varied = false};
     d->bundles = random_bundles(rig, bundles).device;
+    const int size = MIN(CLIQUE_SIZE, side);
+    const struct clique_shape cliques = {
+        CLIQUES_A_ROW * side / size, 1, size, side, side, CLIQUE_GROUPS, .sparsity = HOP_SPARSITY};
+    d->cliques = random_cliques(rig, cliques);
     d->stored = random_stored(rig, stored_rows, stored_rows, LONGEST_STORED_ROW).device;
     const struct list_shape list = {
         .sizes = {side, side}, .slots = SINGLE_SLOTS, .slot_shift = 1, .sparsity = LIST_SPARSITY};
@@ -143,6 +159,11 @@ struct workloads workloads_create(struct rig *rig, int side)
     double links = 0;
     for (int b = 0; b < BUNDLES; b++)
         links += d->bundles.items[b].link_count;
+    const struct clique_product *cliques = &d->cliques.host;
+    const struct hop_block *block = cliques->blocks;
+    const double hops = (double)block->start[block->bands * block->pitch - 1];
+    const double size = (double)cliques->start[1],
+                 pairs = (double)cliques->count * size * (size - 1);
     const struct workload items[] = {
         {"zero", zero, 8 * n, 0},
         {"gram, 8 by 1", gram, 8 * (VECTORS + 1) * n, 2 * VECTORS * n},
@@ -154,6 +175,7 @@ struct workloads workloads_create(struct rig *rig, int side)
         {"multiply_rows", multiply_rows, 16 * (n + same_spin + field),
          (2 * same_spin + 3 * field) * side},
         {"multiply_bundles", multiply_bundles, 24 * n + 16 * singles, 2 * singles * links},
+        {"multiply_cliques", multiply_cliques, 24 * n + 16 * hops, 2 * hops * pairs},
         {"contract_rows", contract_rows, 16 * n + 32 * same_spin, 2 * same_spin * side},
         {"contract_bundles", contract_bundles, 16 * (n + singles), 2 * singles * links},
         {"multiply_stored", multiply_stored, 12 * stored + 32 * (double)d->stored.rows, 2 * stored},

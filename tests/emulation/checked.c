@@ -96,6 +96,16 @@ static void multiply_bundles(struct backend *backend, struct bundles bundles, st
     gpu_multiply_bundles(backend, bundles, x, y);
 }
 
+static void multiply_cliques(struct backend *backend, const struct clique_product *product,
+                             struct rows x, struct rows y)
+{
+    ON_DEVICE(x.own, x.ghost, y.own, y.ghost, product->start, product->members, product->couplings,
+              product->table);
+    for (int32_t b = 0; b < product->block_count; b++)
+        ON_DEVICE(product->blocks[b].start, product->blocks[b].hops);
+    gpu_multiply_cliques(backend, product, x, y);
+}
+
 static void contract_rows(struct backend *backend, struct sparse pattern, int64_t rows,
                           const double *bra, int64_t bra_stride, const double *ket,
                           int64_t ket_stride, double *sums)
@@ -157,6 +167,7 @@ __attribute__((constructor)) static void wrap_ops(void)
     checked_ops.copy_patches = copy_patches;
     checked_ops.multiply_rows = multiply_rows;
     checked_ops.multiply_bundles = multiply_bundles;
+    checked_ops.multiply_cliques = multiply_cliques;
     checked_ops.contract_rows = contract_rows;
     checked_ops.contract_bundles = contract_bundles;
     checked_ops.multiply_stored = multiply_stored;

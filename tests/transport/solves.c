@@ -1,5 +1,6 @@
 /* Whole solves on an emulated device: what MPI is given, and that the results are right. */
 #include "api/call.h"
+#include "backends/clique_tables.h"
 #include "emulation/device_memory.h"
 #include "support/roots.h"
 #include "support/twin.h"
@@ -65,6 +66,35 @@ static void lanczos_finds_the_roots_of_one_spin(selig_context *context)
     check_states(result, h);
 }
 
+static const struct backend_ops *counted_ops;
+static int64_t cliques_taken;
+
+static void count_cliques(struct backend *backend, const struct clique_product *product,
+                          struct rows x, struct rows y)
+{
+    cliques_taken += product->count;
+    counted_ops->multiply_cliques(backend, product, x, y);
+}
+
+static void a_solve_takes_cliques_whole(selig_context *context)
+{
+    use_transport(context, SELIG_TRANSPORT_DIRECT);
+    struct backend *backend = context->runtime.backend;
+    static struct backend_ops counting;
+    counted_ops = backend->ops;
+    counting = *counted_ops;
+    counting.multiply_cliques = count_cliques;
+    backend->ops = &counting;
+    const struct model model = model_random(4, 0, 2);
+    const struct space space = space_full(4, 2, 2);
+    const selig_result *result =
+        solve(new_hamiltonian(context, model, space), new_solver(context, SELIG_DAVIDSON, 1));
+    backend->ops = counted_ops;
+    check_lowest(result, twin_spectrum(model, space), 1);
+    MPI_Allreduce(MPI_IN_PLACE, &cliques_taken, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    CHECK(cliques_taken > 0);
+}
+
 /* Rank r has the block (r, 1; 1, r), whose lower eigenvalue is r - 1. */
 static int apply_on_device(const double *x, double *y, void *user)
 {
@@ -116,7 +146,7 @@ int main(int argc, char **argv)
 {
     const struct test tests[] = {
         TEST(device_pointers_reach_mpi_in_direct_mode), TEST(they_never_do_in_staged_mode),
-        TEST(lanczos_finds_the_roots_of_one_spin), TEST(a_callback_gets_device_pointers),
-        TEST(a_send_without_its_fence_goes_wrong)};
+        TEST(lanczos_finds_the_roots_of_one_spin),      TEST(a_solve_takes_cliques_whole),
+        TEST(a_callback_gets_device_pointers),          TEST(a_send_without_its_fence_goes_wrong)};
     return run_tests(argc, argv, tests, COUNT(tests));
 }

@@ -10,6 +10,7 @@
 #define KERNEL_CODE static __device__ __forceinline__
 #define BARRIER() __syncthreads()
 
+#include "backends/gpu/kernels/cliques.h"
 #include "backends/gpu/kernels/contractions.h"
 #include "backends/gpu/kernels/flips.h"
 #include "backends/gpu/kernels/lists.h"

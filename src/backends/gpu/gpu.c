@@ -177,6 +177,7 @@ const struct backend_ops gpu_ops = {
     .copy_patches = gpu_copy_patches,
     .multiply_rows = gpu_multiply_rows,
     .multiply_bundles = gpu_multiply_bundles,
+    .multiply_cliques = gpu_multiply_cliques,
     .contract_rows = gpu_contract_rows,
     .contract_bundles = gpu_contract_bundles,
     .multiply_stored = gpu_multiply_stored,

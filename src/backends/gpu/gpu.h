@@ -7,7 +7,8 @@
 
 enum {
     FIRST_WORKSPACE = 1 << 16, /* doubles: all that the algebra on 256 real vectors needs */
-    MAX_BATCH_TILES = 4096
+    MAX_BATCH_TILES = 4096,
+    MAX_BATCH_DUOS = 4096 /* one clique has a member for each orbital at most, so it always fits */
 };
 
 struct gpu {
@@ -24,6 +25,7 @@ struct gpu {
     int64_t workspace_length;
     int64_t budget; /* the doubles of workspace that a batch may fill */
     struct link_tile tiles[MAX_BATCH_TILES];
+    struct duo duos[MAX_BATCH_DUOS];
 };
 
 extern const struct backend_ops gpu_ops;
@@ -31,6 +33,12 @@ extern const struct backend_ops gpu_ops;
 static inline struct gpu *as_gpu(struct backend *backend)
 {
     return (struct gpu *)backend;
+}
+
+/* In doubles, rounded up so that every panel starts on a cache line. */
+static inline int64_t room_for(int64_t count, size_t size)
+{
+    return divide_up(count * (int64_t)size, LANES * sizeof(double)) * LANES;
 }
 
 /* Grows the workspace if need be, which loses its contents. False once anything has failed. */
@@ -73,6 +81,10 @@ void gpu_multiply_stored_complex(struct backend *backend, const struct stored_pr
                                  const double *x, double *y);
 void gpu_multiply_listed(struct backend *backend, const struct listed_product *product,
                          const double *x, double *y);
+
+/* clique_ops.c */
+void gpu_multiply_cliques(struct backend *backend, const struct clique_product *product,
+                          struct rows x, struct rows y);
 
 /* flip_ops.c */
 void gpu_multiply_flips(struct backend *backend, const struct flip_product *product,

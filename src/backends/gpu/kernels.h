@@ -6,6 +6,7 @@
 #define SELIG_BACKENDS_GPU_KERNELS_H
 
 #include "backends/backend.h"
+#include "backends/clique_tables.h"
 #include "backends/flip_tables.h"
 
 enum {
@@ -20,7 +21,15 @@ enum {
     COMBINE_TARGETS = 4, /* that one pass over the sources makes */
     COMBINE_SHARED = 2048,
     ADD_LINKS = 8,
-    ADD_COLUMNS = SQUARE / ADD_LINKS
+    ADD_COLUMNS = SQUARE / ADD_LINKS,
+    DUO = 2, /* members of a clique, whose sums for RUN_HOPS hops a thread keeps in registers */
+    RUN_HOPS = 3,
+    JOB_DUOS = 7, /* the most that let two jobs share a gfx90a's 64 KiB */
+    BAND_PITCH = BAND_COLUMNS + 1,
+    STAGES = 32, /* a duo has a note in shared memory for each of these, and two more */
+    FIRST_SOURCE = STAGES,
+    FIRST_WEIGHT,
+    CLIQUE_SHARED = JOB_DUOS * (DUO * BAND_PITCH + STAGES + 2)
 };
 
 /* Each kernel's name, and its doubles of shared memory. */
@@ -38,6 +47,10 @@ enum {
     X(pack_links, SHARED_SQUARE)                                                                   \
     X(multiply_links, SHARED_SQUARE)                                                               \
     X(add_links, 1)                                                                                \
+    X(pack_members, SHARED_SQUARE)                                                                 \
+    X(pack_weights, SHARED_SQUARE)                                                                 \
+    X(multiply_cliques, CLIQUE_SHARED)                                                             \
+    X(add_members, 1)                                                                              \
     X(contract_rows, SHARED_SQUARE)                                                                \
     X(contract_links, SHARED_SQUARE)                                                               \
     X(add_slots, THREADS)                                                                          \
@@ -173,6 +186,58 @@ struct contract_links_arguments {
 
 struct add_slots_arguments {
     struct link_batch batch;
+};
+
+/* Up to DUO members of one clique and class. Cliques and members are counted through the batch. */
+struct duo {
+    int32_t clique, class_index;
+    int32_t member, size;
+};
+
+struct clique_class {
+    int32_t width, bands;
+    int32_t first_block, end_block; /* those that end in it */
+};
+
+/* As many cliques as the workspace holds, and a run of groups. */
+struct clique_batch {
+    const int64_t *start; /* these two from the batch's first clique on */
+    const struct clique_member *members;
+    const struct coupling *couplings;
+    const double *table;
+
+    /* In the workspace. */
+    const struct clique_class *classes;
+    const struct hop_block *blocks;
+    const struct duo *duos; /* by class, each filled up to whole jobs with empty ones */
+    double *panel;          /* [column][member] */
+    double *results;        /* [member][column] */
+    double *weights;
+
+    int64_t first_member;
+    int64_t chunks;              /* jobs for each of a launch's rows, enough for the largest */
+    int32_t member_count, parts; /* a part is one clique's members of one class */
+    int32_t class_count, index_count;
+    int32_t widest, largest; /* class and clique */
+    int32_t first_group, groups;
+};
+
+struct pack_members_arguments {
+    struct clique_batch batch;
+    struct rows x;
+};
+
+struct pack_weights_arguments {
+    struct clique_batch batch;
+};
+
+struct multiply_cliques_arguments {
+    struct clique_batch batch;
+};
+
+struct add_members_arguments {
+    struct clique_batch batch;
+    struct rows y;
 };
 
 struct multiply_stored_arguments {

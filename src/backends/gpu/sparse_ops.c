@@ -1,12 +1,6 @@
 /* Launches the sparse products and contractions, in batches of tiles that fit the workspace. */
 #include "backends/gpu/gpu.h"
 
-/* In doubles, rounded up so that every panel starts on a cache line. */
-static int64_t room_for(int64_t count, size_t size)
-{
-    return divide_up(count * (int64_t)size, LANES * sizeof(double)) * LANES;
-}
-
 /* Rows of two matrices, on their way into panels side by side. */
 struct row_batch {
     const double *sources[2];

@@ -7,6 +7,7 @@
 #define BARRIER() PRAGMA(omp barrier)
 
 #pragma omp declare target
+#include "backends/gpu/kernels/cliques.h"
 #include "backends/gpu/kernels/contractions.h"
 #include "backends/gpu/kernels/flips.h"
 #include "backends/gpu/kernels/lists.h"

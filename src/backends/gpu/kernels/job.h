@@ -27,12 +27,14 @@ struct job {
     for (int64_t k = (part)*THREADS + (item); k < (length); k += (parts)*THREADS)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Keeps several loads in flight. */
+/* Keeps several loads in flight, or fewer where registers are short. */
 #if defined(__CUDACC__) || defined(__NVPTX__) || defined(__AMDGCN__)
-#define UNROLL _Pragma("unroll 4")
+#define PRAGMA_OF(text) _Pragma(#text)
+#define UNROLL_BY(count) PRAGMA_OF(unroll count)
 #else
-#define UNROLL
+#define UNROLL_BY(count)
 #endif
+#define UNROLL UNROLL_BY(4)
 
 KERNEL_CODE int64_t lesser(int64_t a, int64_t b)
 {

@@ -79,7 +79,7 @@ KERNEL_CODE double source_at(const struct multiply_listed_arguments *a, struct s
 }
 
 /* T of list_tables.h. */
-KERNEL_CODE double coupling(const struct listed_product *p, int32_t s, int32_t t)
+KERNEL_CODE double slot_coupling(const struct listed_product *p, int32_t s, int32_t t)
 {
     return p->table[(int64_t)(t >> p->slot_shift) * p->table_width + (s >> p->slot_shift)];
 }
@@ -112,7 +112,7 @@ KERNEL_CODE double one_side_terms(const struct multiply_listed_arguments *a, int
         double field = 0;
         for (int r = 0; x != 0 && r < other->resting_count; r++) {
             const int32_t slot = other->resting[(int64_t)staying * other->resting_count + r];
-            field += side ? coupling(p, slot, entry.slot) : coupling(p, entry.slot, slot);
+            field += side ? slot_coupling(p, slot, entry.slot) : slot_coupling(p, entry.slot, slot);
         }
         sum += (own->direct[e] + entry.weight * field) * x;
     }
@@ -132,7 +132,7 @@ KERNEL_CODE double both_sides_terms(const struct multiply_listed_arguments *a, i
             const struct sparse_entry first = down.entries[e];
             const double x = source_at(a, source_row_of(p, first.column), second.column);
             if (x != 0)
-                sum += first.weight * second.weight * coupling(p, first.slot, second.slot) * x;
+                sum += first.weight * second.weight * slot_coupling(p, first.slot, second.slot) * x;
         }
     }
     return sum;
