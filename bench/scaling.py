@@ -37,7 +37,7 @@ def describe(counts: Counts, dimension: int, ranks: int) -> Row:
         "ranks": ranks,
         "vectors (MB)": counts.vector_bytes / 1e6,
         "vectors (shares)": f"{counts.vector_bytes / share:.1f}",
-        "busiest / mean": f"{counts.balance:.3f}",
+        "work over the mean": f"{counts.balance:.3f}",
         "received (shares)": f"{counts.received_bytes / share:.1f}",
         "messages": counts.messages,
         "rounds": counts.rounds,
@@ -83,7 +83,7 @@ def model(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
                 **describe(counts, strings.count**2, ranks),
                 "tables (GB)": strings.table_bytes / 1e9,
                 "rows": dealt.rows,
-                "clique tiles full": f"{dealt.clique_fill:.0%}",
+                "cliques a round": len(strings.sizes) / (ranks * counts.rounds),
                 "links a move": dealt.links_per_move,
                 "H x (s)": arithmetic + network,
                 "efficiency": f"{ideal / (arithmetic + network):.0%}",
@@ -109,7 +109,7 @@ def parse_options() -> argparse.Namespace:
     modelling.add_argument("--determinants", type=float, nargs="+", default=[1e10, 1e11])
     modelling.add_argument("--orbitals", type=int, default=28)
     modelling.add_argument("--electrons", type=int, default=7, help="of each spin")
-    modelling.add_argument("--lanes", type=int, default=4, help="cliques in a tile")
+    modelling.add_argument("--lanes", type=int, default=1, help="cliques in a tile")
     modelling.add_argument("--rate", type=float, default=2e12, help="multiply-adds a second")
     modelling.add_argument("--bandwidth", type=float, default=25e9, help="bytes a second")
     modelling.add_argument("--latency", type=float, default=2e-6, help="seconds a message")

@@ -38,7 +38,6 @@ class Counts:
 class Deal:
     counts: Counts
     rows: int  # of one rank
-    clique_fill: float
     links_per_move: float  # of one rank in one round: the length of a bundle
     padded_multiply_adds: float
 
@@ -48,8 +47,8 @@ class Strings:
         strings = np.array(sorted(words), dtype=np.int64)
         self.count = len(strings)
         self.orbitals = max(words).bit_length()
-        filled = np.nonzero(strings[:, None] >> np.arange(self.orbitals) & 1)[1]
-        filled = filled.reshape(self.count, -1)
+        occupied = np.nonzero(strings[:, None] >> np.arange(self.orbitals) & 1)[1]
+        filled = occupied.reshape(self.count, -1)
         electrons = filled.shape[1]
 
         parents = (strings[:, None] ^ 1 << filled).ravel()
@@ -162,4 +161,4 @@ def deal(strings: Strings, ranks: int, memory: str, lanes: int) -> Deal:
     padded_rows = np.ceil(rows / TILE_ROWS) * TILE_ROWS
     padded = 2 * padded_rows * strings.row_entries + links * strings.singles / fill
     links_per_move = strings.singles / strings.moves(hands)
-    return Deal(counts, int(rows.max()), fill, links_per_move, float(padded.max()))
+    return Deal(counts, int(rows.max()), links_per_move, float(padded.max()))

@@ -99,8 +99,10 @@ static selig_status count_strings(struct product *product, int spin, double limi
 
 static selig_status take_census(struct product *product, struct census census[2])
 {
-    double limit;
-    TRY(runtime_memory_limit(product->base.op.handle.runtime, &limit));
+    struct string_set *const *sets = product->base.basis->strings;
+    double limit = INFINITY;
+    if (!sets[0]->connected || !sets[1]->connected)
+        TRY(runtime_memory_limit(product->base.op.handle.runtime, &limit));
     TRY(count_strings(product, SELIG_ALPHA, limit, &census[0]));
     census[1] = census[0];
     return product_spins_alike(product) ? SELIG_OK

@@ -103,12 +103,15 @@ static selig_status build_factors(struct product *product, const struct term *te
         const int32_t *strings = product->connectivity.layout->order[spin]->string_at +
                                  rows.first_row[b] + rows.mine[b].first;
 #pragma omp parallel for num_threads(runtime->threads)
-        for (int64_t i = 0; i < rows.mine[b].count; i++)
+        for (int64_t i = 0; i < rows.mine[b].count; i++) {
+            /* A new page that is read before it is written faults twice. */
+            memset(block + i * width, 0, sizeof *block * width);
             for (int e = 0; e < set->electrons; e++) {
                 const double *field = fields + (int64_t)string_occupied(set, strings[i])[e] * width;
                 for (int32_t k = 0; k < width; k++)
                     block[i * width + k] += field[k];
             }
+        }
     }
     SHARE(&product->base.values, runtime, *shared, factors, block - factors);
     return SELIG_OK;

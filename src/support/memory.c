@@ -12,6 +12,8 @@ enum {
     LINE_CAPACITY = 1024
 };
 
+static const double NO_LIMIT = 0x1p62; /* version 1 writes that as nearly 2^63 */
+
 /* Copies what follows `mark` on the first line that starts with it, or has it `anywhere`. */
 static bool find_line(const char *path, const char *mark, bool anywhere, char rest[LINE_CAPACITY])
 {
@@ -56,7 +58,7 @@ static double cgroup_headroom(const char *system, const struct cgroup_files *fil
     (void)snprintf(folder, sizeof folder, "%s%s%s", system, files->root, group);
     while (strlen(folder) >= strlen(system) + strlen(files->root)) {
         double room = find_number(folder, files->limit, "", INFINITY);
-        for (int kind = 0; kind < 2; kind++)
+        for (int kind = 0; kind < 2 && room < NO_LIMIT; kind++) /* the statistics are slow to read */
             room -= find_number(folder, "memory.stat", files->resident[kind], 0);
         headroom = fmin(headroom, room);
         char *last = strrchr(folder, '/');

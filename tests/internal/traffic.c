@@ -31,7 +31,7 @@ static void memory_and_work_are_divided_evenly(selig_context *context)
     const selig_profile profile = profile_of(context, model, space);
     const double share = (double)sizeof(double) * space_dimension(space) / world_size();
     CHECK(profile.rounds > 2);
-    CHECK(profile.vector_bytes > 4 * share && profile.vector_bytes < 11 * share);
+    CHECK((double)profile.vector_bytes > 4 * share && (double)profile.vector_bytes < 11 * share);
     CHECK(profile.whole.most_multiply_adds < 1.15 * profile.whole.multiply_adds / world_size());
     CHECK(profile.links.most_multiply_adds < 1.15 * profile.links.multiply_adds / world_size());
     CHECK(profile.whole.multiply_adds ==
