@@ -58,6 +58,31 @@ static void shared_tables_follow_new_integrals(selig_context *context)
     }
 }
 
+static void integrals_from_a_file_reach_every_node(selig_context *context)
+{
+    share_all_tables(context);
+    /* The last rank plays a node of its own. */
+    struct team *team = &context->team;
+    const bool apart = team->rank == team->size - 1;
+    team->node = apart ? team->rank : 0;
+    team->node_members = apart ? 1 : team->size - 1;
+    team->node_member = team->rank - team->node;
+
+    char path[64];
+    (void)snprintf(path, sizeof path, "shared-by-%d.fcidump", team->size);
+    const struct model model = model_random_unrestricted(6, 1, 2);
+    selig_integrals *read;
+    MUST(selig_integrals_write(new_integrals(context, model, SELIG_PACKING_NONE), 3, 2, path));
+    MUST(selig_integrals_read(context, path, &read));
+    if (team->rank == 0)
+        (void)remove(path);
+    CHECK(count_shared_tables() == 2);
+    const struct space space = space_full(6, 3, 2);
+    selig_operator *op = new_operator(read, new_basis(context, space));
+    selig_integrals_destroy(read);
+    check_product(op, model, space);
+}
+
 static void one_rank_can_let_go_while_the_others_read(selig_context *context)
 {
     share_all_tables(context);
@@ -160,6 +185,7 @@ int main(int argc, char **argv)
 {
     const struct test tests[] = {TEST(small_tables_stay_private),
                                  TEST(shared_tables_follow_new_integrals),
+                                 TEST(integrals_from_a_file_reach_every_node),
                                  TEST(one_rank_can_let_go_while_the_others_read),
                                  TEST(integrals_that_are_mostly_zeros_stay_private),
                                  TEST(a_broadcast_table_arrives_whole),
