@@ -16,14 +16,13 @@ extern const struct cpu_kernels cpu_kernels_eight_lanes;
 static uint64_t check_ops(struct backend *backend)
 {
     struct rig rig = {.backend = backend, .seed = 1};
-    check_vector_ops(&rig);
-    check_sparse_ops(&rig);
-    check_clique_ops(&rig);
-    check_list_ops(&rig);
-    check_flip_ops(&rig);
-    check_complex_ops(&rig);
-    check_far_rows(&rig);
-    scratch_release(0);
+    void (*const checks[])(struct rig *) = {check_vector_ops, check_sparse_ops, check_clique_ops,
+                                            check_list_ops,   check_flip_ops,   check_complex_ops,
+                                            check_far_rows};
+    for (size_t i = 0; i < sizeof checks / sizeof *checks; i++) {
+        checks[i](&rig);
+        scratch_release(0); /* an emulated device is the slower, the more memory it guards */
+    }
     return rig.digest;
 }
 

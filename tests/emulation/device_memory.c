@@ -9,6 +9,7 @@
 
 enum {
     MARGIN_BYTES = (512 + 64) << 10,
+    WIDE_GAP = 256 << 10,
     ALIGNMENT = 256 /* and the least gap between blocks, which AddressSanitizer watches */
 };
 
@@ -20,7 +21,7 @@ struct block {
     struct block *next;
 };
 
-/* One run of addresses, so that a single mprotect lifts the guard. */
+/* One run of addresses, so that few calls of mprotect lift the guard. */
 struct device {
     char *_Atomic base;
     struct block *blocks; /* in ascending order */
@@ -233,16 +234,24 @@ bool emulated_download(struct emulated_queue *queue, const void *source, void *h
            enqueue(queue, task, NULL, &totals.downloaded, bytes);
 }
 
+/* The time goes by the page, so wide gaps that earlier blocks have left are skipped. */
+static void protect_blocks(const struct device *device, int access)
+{
+    for (const struct block *first = device->blocks, *last; first; first = last->next) {
+        last = first;
+        while (last->next && last->next->offset < last->offset + last->bytes + WIDE_GAP)
+            last = last->next;
+        protect(device->base + first->offset, last->offset + last->bytes - first->offset, access);
+    }
+}
+
 void emulated_drain(struct emulated_queue *queue)
 {
     if (!queue->first)
         return;
     pthread_mutex_lock(&lock);
     const struct device *device = &devices[queue->device];
-    size_t reach = 0;
-    for (const struct block *block = device->blocks; block; block = block->next)
-        reach = block->offset + block->bytes;
-    protect(device->base, reach, PROT_READ | PROT_WRITE);
+    protect_blocks(device, PROT_READ | PROT_WRITE);
     while (queue->first) {
         struct emulated_task *task = queue->first;
         if (task->run)
@@ -253,6 +262,6 @@ void emulated_drain(struct emulated_queue *queue)
         free(task);
     }
     queue->last = NULL;
-    protect(device->base, reach, PROT_NONE);
+    protect_blocks(device, PROT_NONE);
     pthread_mutex_unlock(&lock);
 }
