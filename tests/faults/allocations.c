@@ -84,13 +84,23 @@ static void on_the_first_rank(selig_context *context)
 
 static void on_the_last_rank(selig_context *context)
 {
-    context->team.shared_bytes.least = 1; /* so that faults strike while tables are shared too */
     const struct inputs inputs = inputs_create(context);
     sweep_jobs(&inputs, &fault, world_size() - 1);
 }
 
+static void while_tables_are_shared(selig_context *context)
+{
+    context->team.shared_bytes.least = 1;
+    const struct inputs inputs = inputs_create(context);
+    struct fault in_tables = fault;
+    in_tables.traits = BUILDS_TABLES;
+    for (int victim = 0; victim < 2; victim++)
+        sweep_jobs(&inputs, &in_tables, victim);
+}
+
 int main(int argc, char **argv)
 {
-    const struct test tests[] = {TEST(on_the_first_rank), TEST(on_the_last_rank)};
+    const struct test tests[] = {TEST(on_the_first_rank), TEST(on_the_last_rank),
+                                 TEST(while_tables_are_shared)};
     return run_tests(argc, argv, tests, COUNT(tests));
 }

@@ -239,7 +239,7 @@ static selig_status read_gdb(const struct inputs *in, struct outputs *out)
 const struct job jobs[] = {
     JOB(create_handles, USES_BACKEND),
     JOB(examine, 0),
-    JOB(solve_product, USES_BACKEND),
+    JOB(solve_product, USES_BACKEND | BUILDS_TABLES),
     JOB(solve_stored_list, USES_BACKEND),
     JOB(solve_matrix_free_list, USES_BACKEND),
     JOB(measure_product, USES_BACKEND),

@@ -35,7 +35,8 @@ struct outputs {
 
 enum job_traits {
     USES_BACKEND = 1,
-    WRITES_FILES = 2
+    WRITES_FILES = 2,
+    BUILDS_TABLES = 4 /* all that a product has */
 };
 
 struct job {
