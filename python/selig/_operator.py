@@ -113,7 +113,7 @@ class Operator(Closeable):
     def profile(self, repeats: int = 5, *, backend: str | None = None) -> Profile:
         """As measure(), but gives the arithmetic and the time of each part."""
         self.measure(repeats, backend=backend)
-        flat = _capi.read("profile", _capi.function("operator_profile")(self._handle()))
+        flat = _capi.read("profile", self._handle().get("profile"))
         for part in ("rows", "columns", "links", "moves", "whole"):
             flat[part] = Work(*(flat.pop(f"{part}_{field.name}") for field in fields(Work)))
         return Profile(**flat)
