@@ -262,6 +262,8 @@ struct backend {
     const char *name;
     const char *kernels;
     int clique_lanes; /* how many cliques it works on together */
+    int least_hops;   /* in the average group of a band, or else its bundles are faster than cliques
+                       */
     bool host_memory; /* the host can use its memory directly */
     bool emulated;
 };

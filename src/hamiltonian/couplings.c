@@ -108,6 +108,20 @@ static bool is_dense(const struct couplings *couplings)
     return 2 * coupled > moves;
 }
 
+static bool has_enough_hops(const struct product *product)
+{
+    const struct connectivity *connectivity = &product->connectivity;
+    const int classes = product->base.symmetry.classes;
+    int64_t hops = 0, bands = 0;
+    for (int target = 0; target < classes; target++) {
+        bands += connectivity->hops[target].bands;
+        for (int source = 0; source < classes; source++)
+            hops += connectivity->singles[target][source].count;
+    }
+    const int64_t groups = bands * connectivity->pairs[SELIG_BETA].start[classes];
+    return hops >= groups * product->base.op.handle.runtime->backend->least_hops;
+}
+
 static selig_status list_blocks(struct arena *arena, const struct couplings *couplings,
                                 struct clique_product *product)
 {
@@ -145,7 +159,7 @@ selig_status couplings_for_cliques(struct arena *arena, const struct couplings *
     const int n = order->set->orbitals;
     *product = (struct clique_product){
         .classes = order->classes, .index_count = n, .table = couplings->table};
-    if (couplings->shift == 0 || !is_dense(couplings))
+    if (couplings->shift == 0 || !is_dense(couplings) || !has_enough_hops(couplings->product))
         return SELIG_OK;
 
     /* Between two strings that lack an electron of their parent, that electron is in the way. */

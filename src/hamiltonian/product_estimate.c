@@ -164,7 +164,8 @@ static struct footprint estimate_tables(const struct product *product,
     double couplings = 0;
     for (int c = 0; c < classes; c++)
         couplings += sizeof(double) * census[0].pairs[c] * census[1].pairs[c];
-    const double links = sizeof(struct link) * (census[0].singles + census[0].bundled) +
+    const double bundled = runtime->backend->least_hops ? census[0].singles : census[0].bundled;
+    const double links = sizeof(struct link) * (census[0].singles + bundled) +
                          sizeof(struct clique_member) * census[0].joined;
     footprint_share(&tables, runtime, couplings + (census[1].singles > 0 ? links / ranks : 0));
     tables.backend += runtime->backend->host_memory ? 0 : 4 * couplings;

@@ -76,23 +76,39 @@ static void count_cliques(struct backend *backend, const struct clique_product *
     counted_ops->multiply_cliques(backend, product, x, y);
 }
 
-static void a_solve_takes_cliques_whole(selig_context *context)
+/* On any rank, in a solve or in one product, whose result must be right. */
+static bool takes_cliques(selig_context *context, int least_hops, bool solving)
 {
-    use_transport(context, SELIG_TRANSPORT_DIRECT);
     struct backend *backend = context->runtime.backend;
     static struct backend_ops counting;
     counted_ops = backend->ops;
     counting = *counted_ops;
     counting.multiply_cliques = count_cliques;
     backend->ops = &counting;
+    backend->least_hops = least_hops;
+    cliques_taken = 0;
+
     const struct model model = model_random(4, 0, 2);
     const struct space space = space_full(4, 2, 2);
-    const selig_result *result =
-        solve(new_hamiltonian(context, model, space), new_solver(context, SELIG_DAVIDSON, 1));
+    selig_operator *op = new_hamiltonian(context, model, space);
+    const double *x = vector_random(36, 1);
+    if (solving)
+        check_lowest(solve(op, new_solver(context, SELIG_DAVIDSON, 1)), twin_spectrum(model, space),
+                     1);
+    else
+        CHECK_CLOSE(vector_distance(36, apply(op, 36, x), twin_apply(model, space, x)), 0, 1e-12);
     backend->ops = counted_ops;
-    check_lowest(result, twin_spectrum(model, space), 1);
+    backend->least_hops = 0;
     MPI_Allreduce(MPI_IN_PLACE, &cliques_taken, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
-    CHECK(cliques_taken > 0);
+    return cliques_taken > 0;
+}
+
+/* There are 24 hops in 10 groups. */
+static void cliques_are_taken_whole_where_hops_are_many(selig_context *context)
+{
+    use_transport(context, SELIG_TRANSPORT_DIRECT);
+    CHECK(takes_cliques(context, 2, true));
+    CHECK(!takes_cliques(context, 3, false));
 }
 
 /* Rank r has the block (r, 1; 1, r), whose lower eigenvalue is r - 1. */
@@ -144,9 +160,11 @@ static void a_send_without_its_fence_goes_wrong(selig_context *context)
 
 int main(int argc, char **argv)
 {
-    const struct test tests[] = {
-        TEST(device_pointers_reach_mpi_in_direct_mode), TEST(they_never_do_in_staged_mode),
-        TEST(lanczos_finds_the_roots_of_one_spin),      TEST(a_solve_takes_cliques_whole),
-        TEST(a_callback_gets_device_pointers),          TEST(a_send_without_its_fence_goes_wrong)};
+    const struct test tests[] = {TEST(device_pointers_reach_mpi_in_direct_mode),
+                                 TEST(they_never_do_in_staged_mode),
+                                 TEST(lanczos_finds_the_roots_of_one_spin),
+                                 TEST(cliques_are_taken_whole_where_hops_are_many),
+                                 TEST(a_callback_gets_device_pointers),
+                                 TEST(a_send_without_its_fence_goes_wrong)};
     return run_tests(argc, argv, tests, COUNT(tests));
 }

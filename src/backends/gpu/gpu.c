@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    BUDGET_PER_JOB = 16 << 10 /* doubles: a batch then has several jobs for each that can run */
+    BUDGET_PER_JOB = 16 << 10, /* doubles: a batch then has several jobs for each that can run */
+    LEAST_HOPS = 8 /* see docs/gpu-kernels.md; an emulation takes the tests' tiny cliques too */
 };
 
 #define KERNEL_NAME(name, shared) "launching " #name,
@@ -230,6 +231,7 @@ struct backend *gpu_open(int device, struct plugin_failure *failure)
     gpu->backend = (struct backend){.ops = &gpu_ops,
                                     .name = traits.name,
                                     .kernels = traits.kernels,
+                                    .least_hops = traits.emulated ? 0 : LEAST_HOPS,
                                     .emulated = traits.emulated};
     gpu->budget =
         MIN(traits.resident * BUDGET_PER_JOB, PLUGIN_WORKSPACE_BYTES / (int64_t)sizeof(double));
