@@ -55,7 +55,7 @@ class Report(unittest.TestCase):
 
         sections = record["sections"]
         self.assertEqual(sections["conformance"], [{"backend": BACKEND, "result": "passed"}])
-        self.assertEqual(len(sections["kernels"]), 13)
+        self.assertEqual(len(sections["kernels"]), 14)
         for row in sections["kernels"]:
             share = max(row["GB/s"] / 100, row["GFLOP/s"] / 1000)
             self.assertAlmostEqual(row["% of roofline"], 100 * share)

@@ -80,7 +80,8 @@ static struct places places_of(const struct outline *outline, const struct cliqu
 static struct clique_plan plan_from(const struct gpu *gpu, const struct outline *outline,
                                     int64_t first)
 {
-    struct clique_plan plan = with_next_clique(outline, (struct clique_plan){.cliques = {first}});
+    struct clique_plan plan =
+        with_next_clique(outline, (struct clique_plan){.cliques.first = first});
     while (first + plan.cliques.count < outline->product->count) {
         const struct clique_plan larger = with_next_clique(outline, plan);
         const struct places at = places_of(outline, &larger);
