@@ -29,8 +29,8 @@ add_library(selig_objects OBJECT
   terms/spread.c terms/sum.c terms/tables.c
   solver/budget.c solver/correction.c solver/davidson.c solver/iteration.c solver/lanczos.c
   solver/lean_lanczos.c solver/low_block.c solver/noise.c solver/plan.c solver/problem.c
-  solver/projected.c solver/restart.c solver/saver.c solver/search.c solver/space.c solver/spill.c
-  solver/spin.c solver/spin_checks.c solver/start.c solver/visit.c
+  solver/projected.c solver/restart.c solver/saver.c solver/scan.c solver/search.c solver/space.c
+  solver/spill.c solver/spin.c solver/spin_checks.c solver/start.c solver/visit.c
   analysis/amplitudes.c analysis/mode_occupations.c analysis/rdm.c analysis/rdm_list.c
   analysis/rdm_mixed_spin.c analysis/rdm_same_spin.c
   selection/buffer.c selection/carryover.c selection/correction.c selection/diagonal.c

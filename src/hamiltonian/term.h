@@ -49,8 +49,7 @@ struct term_diagonal {
 selig_status term_diagonal_create(struct arena *arena, const struct term *term,
                                   struct term_diagonal *tables);
 
-/* Whatever the beta string, the diagonal rises by at least this from one alpha string to another.
- */
+/* The least that the diagonal rises from one alpha string to another, for any beta string. */
 double term_diagonal_rise(const struct term *term, const struct term_diagonal *tables, int32_t from,
                           int32_t to);
 

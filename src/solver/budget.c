@@ -2,6 +2,7 @@
 
 #include "backends/plugin.h"
 #include "solver/correction.h"
+#include "solver/scan.h"
 #include "solver/spill.h"
 #include "solver/start.h"
 #include "support/memory.h"

@@ -1,5 +1,7 @@
 #include "solver/correction.h"
 
+#include "solver/scan.h"
+
 /* The preconditioner's denominators stay above this share of the residual. */
 static const double DENOMINATOR_FLOOR = 0.1;
 

@@ -3,6 +3,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "solver/scan.h"
+
 /*
  * A Ritz vector with residual r, a margin m above the lowest states, has an amplitude of at most
  * r / m on any of those. It is outranked once that bound is this small.
@@ -125,8 +127,8 @@ selig_status iteration_top_up(struct iteration *iteration, struct span basis, in
                         "no new direction can be found for the search space");
         int fresh = wanted - *added;
         for (int i = *added; i < wanted; i++)
-            TRY(problem_random(&iteration->problem, ++iteration->seed,
-                               span_at(basis, settled + i)));
+            TRY(scan_fill_random(&iteration->problem, ++iteration->seed,
+                                 span_at(basis, settled + i)));
         TRY(space_orthonormalise(basis, settled + *added, &fresh, NULL));
         *added += fresh;
     }

@@ -2,6 +2,7 @@
 
 #include "parallel/shortlist.h"
 #include "solver/projected.h"
+#include "solver/scan.h"
 
 /* The payload is element * ranks + owner. */
 static selig_status choose_members(const struct problem *problem, struct shortlist *members)

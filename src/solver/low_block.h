@@ -1,6 +1,6 @@
 /*
  * The dense block of a sector's lowest diagonal elements, diagonalised. It gives the first guesses,
- * and there the preconditioner is exact. Calls that return a status are collective.
+ * and preconditions those elements. Calls that return a status are collective.
  */
 #ifndef SELIG_SOLVER_LOW_BLOCK_H
 #define SELIG_SOLVER_LOW_BLOCK_H

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "solver/scan.h"
+
 /* A float's exponent and the first two bits of its fraction. */
 enum {
     BIN_SHIFT = 21,

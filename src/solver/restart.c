@@ -3,6 +3,7 @@
 #include "analysis/amplitudes.h"
 #include "parallel/word_file.h"
 #include "solver/problem.h"
+#include "solver/scan.h"
 
 /* Of the image's norm: well above the rounding errors that differ between ranks and backends. */
 static const double PROBE_TOLERANCE = 1e-12;
@@ -55,9 +56,9 @@ static selig_status probe(selig_operator *op, const struct sector *sector, doubl
     TRY(stock_create(&scratch, runtime, &stock));
     TRY(space_create(&scratch, stock, sector->length, sector->is_complex, 2, 0, &pair));
     const struct span x = span_slice(pair, 0, 1), image = span_slice(pair, 1, 1);
-    TRY(problem_random(&problem, 1, span_at(x, 0)));
+    TRY(scan_fill_random(&problem, 1, span_at(x, 0)));
     TRY(problem_apply(&problem, x, image));
-    TRY(problem_random(&problem, 2, span_at(x, 0)));
+    TRY(scan_fill_random(&problem, 2, span_at(x, 0)));
     double products[2];
     TRY(space_gram(pair, image, (struct scalars){products, false}));
     *element = products[0];

@@ -11,6 +11,7 @@
 
 #include "basis/state.h"
 #include "solver/noise.h"
+#include "solver/scan.h"
 
 static const double ADMIXTURE = 0.05; /* of the next eigenvector; of the k-th, this over k */
 static const double NOISE = 0.05;
@@ -129,7 +130,7 @@ selig_status start_iteration(struct arena *arena, struct iteration *iteration,
 
     const struct low_block *block = &iteration->block;
     const int most_roots = start_most_roots(settings, outset, dimension);
-    TRY(problem_fill_diagonal(&iteration->problem));
+    TRY(scan_store_diagonal(&iteration->problem));
     TRY(low_block_create(arena, &iteration->problem, MAX(settings->start_block, 2 * most_roots - 1),
                          &iteration->block));
     if (!guesses)

@@ -2,6 +2,7 @@
 
 #include "analysis/amplitudes.h"
 #include "solver/correction.h"
+#include "solver/scan.h"
 #include "solver/spin.h"
 #include "solver/start.h"
 

@@ -1,0 +1,121 @@
+#include "solver/scan.h"
+
+enum {
+    LONGEST_SCAN = 1 << 16,
+    SHORTEST_SCAN = 1 << 8
+};
+
+double scan_length(double elements)
+{
+    return fmin(fmin(fmax(ceil(elements / 4), SHORTEST_SCAN), LONGEST_SCAN), elements);
+}
+
+static int64_t most_elements(const struct problem *problem, const struct scan *scan)
+{
+    const int64_t elements = problem->matrix->sector.length / scan->width;
+    return (int64_t)scan_length((double)elements);
+}
+
+selig_status scan_create(struct arena *arena, const struct problem *problem, int wanted,
+                         struct scan *scan)
+{
+    *scan = (struct scan){.width = problem->matrix->sector.is_complex ? 2 : 1};
+    const int64_t length = most_elements(problem, scan);
+    ALLOCATE(arena, scan->values, length * scan->width);
+    if (wanted & SCAN_KEYS)
+        ALLOCATE(arena, scan->keys, length);
+    if (wanted & SCAN_DIAGONAL && problem->matrix->has_diagonal)
+        ALLOCATE(arena, scan->diagonal, length);
+    return SELIG_OK;
+}
+
+static double penalty_diagonal(const struct penalty *penalty, double spin_squared)
+{
+    const double excess = spin_squared - penalty->target;
+    if (!penalty->squared)
+        return penalty->strength * excess;
+    /* A row of S^2 also has a +-1 for each pair of an unpaired alpha and an unpaired beta. */
+    const double sz2 = penalty->sz * penalty->sz, half_unpaired = spin_squared - sz2;
+    return penalty->strength * (excess * excess + half_unpaired * half_unpaired - sz2);
+}
+
+static void compute_diagonal(const struct problem *problem, const struct scan *scan)
+{
+    const struct matrix *matrix = problem->matrix;
+    matrix->ops->list_diagonal(matrix, ENERGY, scan->elements, scan->diagonal);
+    if (problem->penalty.strength > 0) {
+        matrix->ops->list_diagonal(matrix, SPIN_SQUARED, scan->elements, scan->values);
+        for (int64_t i = 0; i < scan->elements.count; i++)
+            scan->diagonal[i] += penalty_diagonal(&problem->penalty, scan->values[i]);
+    }
+}
+
+static void download_diagonal(const struct problem *problem, const struct scan *scan)
+{
+    const struct range part = range_in_doubles(scan->width == 2, scan->elements);
+    BACKEND(problem->runtime, download, span_at(problem->diagonal, 0) + part.first,
+            scan->width == 1 ? scan->diagonal : scan->values, sizeof(double) * part.count);
+    for (int64_t i = 0; scan->width == 2 && i < scan->elements.count; i++)
+        scan->diagonal[i] = scan->values[2 * i];
+}
+
+bool scan_next(const struct problem *problem, struct scan *scan)
+{
+    const struct matrix *matrix = problem->matrix;
+    scan->elements.first += scan->elements.count;
+    scan->elements.count = MIN(most_elements(problem, scan),
+                               matrix->sector.length / scan->width - scan->elements.first);
+    if (scan->elements.count == 0)
+        return false;
+    if (scan->keys)
+        matrix->ops->list_keys(matrix, scan->elements, scan->keys);
+    if (scan->diagonal && problem->diagonal_is_filled)
+        download_diagonal(problem, scan);
+    else if (scan->diagonal)
+        compute_diagonal(problem, scan);
+    return true;
+}
+
+void scan_upload(const struct problem *problem, const struct scan *scan, double *vector)
+{
+    BACKEND(problem->runtime, upload, scan->values, vector + scan->elements.first * scan->width,
+            sizeof *vector * scan->elements.count * scan->width);
+}
+
+void scan_upload_diagonal(const struct problem *problem, const struct scan *scan, double *target)
+{
+    for (int64_t k = 0; scan->width == 2 && k < 2 * scan->elements.count; k++)
+        scan->values[k] = scan->diagonal[k / 2];
+    BACKEND(problem->runtime, upload, scan->width == 1 ? scan->diagonal : scan->values, target,
+            sizeof *target * scan->elements.count * scan->width);
+}
+
+selig_status scan_store_diagonal(struct problem *problem)
+{
+    if (problem->diagonal.count == 0)
+        return SELIG_OK;
+    SCOPED_ARENA(scratch, problem->runtime->report);
+    struct scan scan;
+    TRY(scan_create(&scratch, problem, SCAN_DIAGONAL, &scan));
+    while (scan.diagonal && scan_next(problem, &scan))
+        scan_upload_diagonal(problem, &scan,
+                             span_at(problem->diagonal, 0) + scan.elements.first * scan.width);
+    problem->diagonal_is_filled = true;
+    return SELIG_OK;
+}
+
+selig_status scan_fill_random(const struct problem *problem, uint64_t seed, double *x)
+{
+    SCOPED_ARENA(scratch, problem->runtime->report);
+    struct scan scan;
+    TRY(scan_create(&scratch, problem, SCAN_KEYS, &scan));
+    while (scan_next(problem, &scan)) {
+#pragma omp parallel for num_threads(problem->runtime->threads)
+        for (int64_t i = 0; i < scan.elements.count; i++)
+            for (int part = 0; part < scan.width; part++)
+                scan.values[i * scan.width + part] =
+                    hash_uniform(seed_of_part(seed, part), scan.keys[i]);
+        scan_upload(problem, &scan, x);
+    }
+    return SELIG_OK;
+}
