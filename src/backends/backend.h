@@ -262,8 +262,7 @@ struct backend {
     const char *name;
     const char *kernels;
     int clique_lanes; /* how many cliques it works on together */
-    int least_hops;   /* in the average group of a band, or else its bundles are faster than cliques
-                       */
+    int least_hops;   /* for each weight that it fetches, or else bundles beat cliques */
     bool host_memory; /* the host can use its memory directly */
     bool emulated;
 };

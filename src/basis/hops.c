@@ -2,6 +2,29 @@
 
 #include "parallel/node_table.h"
 
+static int64_t bands_in(const struct string_order *order, int class_index)
+{
+    return divide_up(order_size(order, class_index), BAND_COLUMNS);
+}
+
+int64_t hops_band_count(const struct string_order *order)
+{
+    int64_t count = 0;
+    for (int c = 0; c < order->classes; c++)
+        count += bands_in(order, c);
+    return count;
+}
+
+/* A CPU fetches a group's weights once for a class, and a device once for each band. */
+bool hops_repay_cliques(const struct backend *backend, const struct string_order *order,
+                        double hops, double pairs)
+{
+    int64_t fetches = 0;
+    for (int c = 0; c < order->classes; c++)
+        fetches += backend->host_memory ? order_size(order, c) > 0 : bands_in(order, c);
+    return hops >= (double)fetches * pairs * backend->least_hops;
+}
+
 /* Advances next[pair] for each hop that ends in the band and, unless `items` is NULL, writes it. */
 static void list_band(const struct string_order *order, const struct pair_table *pairs,
                       int target_class, struct range band, int64_t *next, struct hop *items)
@@ -50,7 +73,7 @@ selig_status hops_create(struct arena *arena, const struct runtime *runtime,
 {
     struct bands bands = {order, pairs, .pitch = pairs->start[order->classes]};
     for (int c = 0; c < order->classes; c++)
-        bands.first[c + 1] = bands.first[c] + divide_up(order_size(order, c), BAND_COLUMNS);
+        bands.first[c + 1] = bands.first[c] + bands_in(order, c);
     const int64_t count = bands.first[order->classes], groups = count * bands.pitch;
     SCOPED_ARENA(scratch, arena->report);
     int64_t *start, *next;

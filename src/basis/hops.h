@@ -12,6 +12,13 @@ struct hops {
     const struct hop *items;
 };
 
+/* Of all classes together. */
+int64_t hops_band_count(const struct string_order *order);
+
+/* Whether so many hops, among so many orbital pairs, go faster on whole cliques than in bundles. */
+bool hops_repay_cliques(const struct backend *backend, const struct string_order *order,
+                        double hops, double pairs);
+
 /* Collective. By the class of their targets. */
 selig_status hops_create(struct arena *arena, const struct runtime *runtime,
                          const struct string_order *order, const struct pair_table *pairs,

@@ -112,14 +112,13 @@ static bool has_enough_hops(const struct product *product)
 {
     const struct connectivity *connectivity = &product->connectivity;
     const int classes = product->base.symmetry.classes;
-    int64_t hops = 0, bands = 0;
-    for (int target = 0; target < classes; target++) {
-        bands += connectivity->hops[target].bands;
+    int64_t hops = 0;
+    for (int target = 0; target < classes; target++)
         for (int source = 0; source < classes; source++)
             hops += connectivity->singles[target][source].count;
-    }
-    const int64_t groups = bands * connectivity->pairs[SELIG_BETA].start[classes];
-    return hops >= groups * product->base.op.handle.runtime->backend->least_hops;
+    return hops_repay_cliques(product->base.op.handle.runtime->backend,
+                              connectivity->layout->order[SELIG_BETA], (double)hops,
+                              connectivity->pairs[SELIG_BETA].start[classes]);
 }
 
 static selig_status list_blocks(struct arena *arena, const struct couplings *couplings,

@@ -18,6 +18,7 @@ struct census {
     double same_spin;          /* entries */
     double singles;            /* ordered pairs of strings */
     double bundled;            /* those of them in cliques too small to be taken whole */
+    double dense;              /* cliques that are not */
     double largest;            /* of the singles' cliques */
     double joined;             /* members of the singles' cliques */
     double clique_bytes[2];    /* of the singles and the doubles */
@@ -42,8 +43,10 @@ static void count_full(const struct string_order *order, struct census *census)
     census->singles = census->strings * electrons * (n - electrons);
     census->joined = census->strings * movers;
     census->largest = movers > 0 ? n - movers + 1 : 0;
-    census->bundled =
-        census->largest < dense_cliques_least_size(order->classes) ? census->singles : 0;
+    if (census->largest < dense_cliques_least_size(order->classes))
+        census->bundled = census->singles;
+    else
+        census->dense = binomial(n, movers - 1);
     for (int degree = 1; degree <= MIN(movers, 2); degree++)
         census->clique_bytes[degree - 1] =
             cliques_size(census->strings, binomial(n, movers - degree),
@@ -64,7 +67,10 @@ static selig_status count_connected(struct product *product, int spin, struct ce
     for (int64_t c = 0; c < cliques->count; c++) {
         const double size = (double)clique_size(cliques, c);
         census->singles += size * (size - 1);
-        census->bundled += size < dense_cliques_least_size(order->classes) ? size * (size - 1) : 0;
+        if (size < dense_cliques_least_size(order->classes))
+            census->bundled += size * (size - 1);
+        else
+            census->dense++;
         census->largest = fmax(census->largest, size);
     }
     census->joined = (double)cliques->start[cliques->count];
@@ -117,19 +123,35 @@ static void add_node_table(struct footprint *footprint, const struct runtime *ru
     footprint->backend += runtime->backend->host_memory ? 0 : bytes;
 }
 
-/* Of one thread of a CPU: a tile's panels, for rows or for cliques. */
+static double all_pairs(const struct census *census)
+{
+    double pairs = 0;
+    for (int c = 0; c < MAX_CLASSES; c++)
+        pairs += census->pairs[c];
+    return pairs;
+}
+
+static bool takes_cliques(const struct product *product, const struct census census[2])
+{
+    return census[1].singles > 0 &&
+           hops_repay_cliques(product->base.op.handle.runtime->backend,
+                              product->connectivity.layout->order[SELIG_BETA], census[1].singles,
+                              all_pairs(&census[1]));
+}
+
+/* Of a CPU: a tile's panels for each thread, for rows or for cliques. */
 static double scratch_bytes(const struct product *product, const struct census census[2])
 {
+    const struct runtime *runtime = product->base.op.handle.runtime;
     const struct string_order *const *order = product->connectivity.layout->order;
     int32_t widest[2] = {0, 0};
     for (int c = 0; c < 2 * order[0]->classes; c++)
         widest[c % 2] = MAX(widest[c % 2], order_size(order[c % 2], c / 2));
     const double panels = (double)PANEL_ROWS * sizeof(double) * MAX(widest[0], widest[1]);
-    if (census[0].bundled == census[0].singles || census[1].singles == 0)
-        return panels;
-    const double members =
-        product->base.op.handle.runtime->backend->clique_lanes * census[0].largest;
-    return fmax(panels, 2 * sizeof(double) * members * widest[1] + WEIGHT_BYTES);
+    const double lanes = runtime->backend->clique_lanes;
+    const double tiles = takes_cliques(product, census) ? ceil(census[0].dense / lanes) : 0;
+    const double tile = 2 * sizeof(double) * lanes * census[0].largest * widest[1] + WEIGHT_BYTES;
+    return fmax(panels * runtime->threads, tile * fmin(tiles, runtime->threads));
 }
 
 static struct footprint estimate_tables(const struct product *product,
@@ -139,7 +161,8 @@ static struct footprint estimate_tables(const struct product *product,
     const struct string_order *const *order = product->connectivity.layout->order;
     const int classes = product->base.symmetry.classes;
     struct footprint tables = {estimate_inputs(&product->base, ranks), 0};
-    double starts = census[1].strings * classes, factors = 0;
+    double factors = 0, starts = census[1].strings * classes; /* of the singles */
+    starts += (double)hops_band_count(order[1]) * all_pairs(&census[1]);
     add_node_table(&tables, runtime, ranks, sizeof(struct sparse_entry) * census[1].singles);
     add_node_table(&tables, runtime, ranks, sizeof(struct hop) * census[1].singles);
     for (int spin = 0; spin < (product_spins_alike(product) ? 1 : 2); spin++) {
@@ -157,14 +180,16 @@ static struct footprint estimate_tables(const struct product *product,
     }
     footprint_share(&tables, runtime, sizeof(int64_t) * starts + sizeof(double) * factors);
     if (runtime->backend->host_memory)
-        tables.backend += scratch_bytes(product, census) * runtime->threads;
+        tables.backend += scratch_bytes(product, census);
 
     /* Any open sector has the links and V. That is four times as large for S^2 as for H, but only a
      * device stores its zeros. */
     double couplings = 0;
     for (int c = 0; c < classes; c++)
         couplings += sizeof(double) * census[0].pairs[c] * census[1].pairs[c];
-    const double bundled = runtime->backend->least_hops ? census[0].singles : census[0].bundled;
+    const bool may_bundle_all = runtime->backend->host_memory ? !takes_cliques(product, census)
+                                                              : runtime->backend->least_hops > 0;
+    const double bundled = may_bundle_all ? census[0].singles : census[0].bundled;
     const double links = sizeof(struct link) * (census[0].singles + bundled) +
                          sizeof(struct clique_member) * census[0].joined;
     footprint_share(&tables, runtime, couplings + (census[1].singles > 0 ? links / ranks : 0));

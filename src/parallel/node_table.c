@@ -136,12 +136,19 @@ static double largest_file(void)
     return fmin((double)limit.rlim_cur, 0x1p62);
 }
 
+static bool addresses_are_limited(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
 selig_status node_tables_open(struct team *team)
 {
     team->shared_bytes.least = LEAST_SHARED_BYTES;
     team->shared_bytes.most = 0;
-    double least[2] = {largest_file(), -team->node_members};
-    TRY(team_reduce(team, REDUCE_MIN, least, 2));
+    double least[3] = {largest_file(), -team->node_members, !addresses_are_limited()};
+    TRY(team_reduce(team, REDUCE_MIN, least, 3));
+    team->shared_bytes.count_whole = least[2] == 0;
     if (least[0] < LEAST_SHARED_BYTES || least[1] == -1)
         return SELIG_OK;
     SCOPED_ARENA(scratch, team->report);
@@ -153,7 +160,8 @@ selig_status node_tables_open(struct team *team)
 
 double node_share_of(const struct team *team, int ranks, double bytes)
 {
-    return node_would_share(team, bytes) ? bytes / MIN(ranks, team->node_members) : bytes;
+    const bool divided = node_would_share(team, bytes) && !team->shared_bytes.count_whole;
+    return divided ? bytes / MIN(ranks, team->node_members) : bytes;
 }
 
 /* A table is written throughout, and faults on small pages would take longer than that. */

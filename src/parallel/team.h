@@ -26,7 +26,8 @@ struct team {
     int64_t received_messages;
     struct {
         double least, most;
-    } shared_bytes; /* the sizes of table that a node's ranks share; see node_table.h */
+        bool count_whole; /* on each rank, as they do under `ulimit -v` */
+    } shared_bytes;       /* the sizes of table that a node's ranks share; see node_table.h */
     struct report *report;
 };
 

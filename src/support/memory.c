@@ -58,8 +58,8 @@ static double cgroup_headroom(const char *system, const struct cgroup_files *fil
     (void)snprintf(folder, sizeof folder, "%s%s%s", system, files->root, group);
     while (strlen(folder) >= strlen(system) + strlen(files->root)) {
         double room = find_number(folder, files->limit, "", INFINITY);
-        for (int kind = 0; kind < 2 && room < NO_LIMIT;
-             kind++) /* the statistics are slow to read */
+        /* The statistics are slow to read. */
+        for (int kind = 0; kind < 2 && room < NO_LIMIT; kind++)
             room -= find_number(folder, "memory.stat", files->resident[kind], 0);
         headroom = fmin(headroom, room);
         char *last = strrchr(folder, '/');

@@ -194,6 +194,21 @@ static void a_problem_for_a_far_larger_machine_is_estimated(selig_context *conte
     CHECK_INVALID(selig_solver_estimate(solver, op, 1, NULL), "null");
 }
 
+/* Each thread has 64 rows. One alpha electron makes one clique, and only one thread needs its 160
+ * or more. */
+static void threads_without_cliques_are_not_charged_for_them(selig_context *context)
+{
+    double least[2];
+    for (int i = 0; i < 2; i++) {
+        context = new_context(MPI_COMM_SELF);
+        MUST(selig_context_set_backend(context, "cpu"));
+        MUST(selig_context_set_threads(context, i == 0 ? 1 : 9));
+        selig_operator *op = new_hamiltonian(context, model_random(20, 0, 1), space_full(20, 1, 4));
+        least[i] = estimate_of(new_solver(context, SELIG_DAVIDSON, 1), op, 0).host.least;
+    }
+    CHECK(least[1] > least[0] && least[1] - least[0] < 8 * 64 * 4845 * sizeof(double));
+}
+
 static void the_space_shrinks_down_to_the_least_and_is_then_refused(selig_context *context)
 {
     selig_operator *op = new_hamiltonian(context, model_random(7, 0, 1), space_full(7, 3, 2));
@@ -251,6 +266,7 @@ int main(int argc, char **argv)
         TEST(the_estimate_is_within_a_fifth_of_the_peak),
         TEST(one_rank_foresees_what_several_find),
         TEST(a_problem_for_a_far_larger_machine_is_estimated),
+        TEST(threads_without_cliques_are_not_charged_for_them),
         TEST(the_space_shrinks_down_to_the_least_and_is_then_refused),
         TEST(a_computed_diagonal_takes_the_path_of_a_stored_one),
         TEST(only_the_least_space_may_fill_the_node),

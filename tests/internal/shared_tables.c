@@ -181,6 +181,17 @@ static void the_estimate_counts_a_shared_table_once_a_node(selig_context *contex
                     table - table / MIN(ranks[i], world_size()), 1);
 }
 
+static void a_limit_on_addresses_counts_a_shared_table_whole(selig_context *context)
+{
+    selig_operator *op = new_hamiltonian(context, model_random(12, 0, 1), space_full(12, 4, 0));
+    const struct rlimit before = limit_rank(1, RLIMIT_AS, (rlim_t)1 << 60);
+    MUST(node_tables_open(&context->team));
+    (void)setrlimit(RLIMIT_AS, &before);
+    const double limited = planned_bytes(context, op, 0);
+    context->team.shared_bytes.most = 0;
+    CHECK_CLOSE(planned_bytes(context, op, 0), limited, 1);
+}
+
 int main(int argc, char **argv)
 {
     const struct test tests[] = {TEST(small_tables_stay_private),
@@ -191,6 +202,7 @@ int main(int argc, char **argv)
                                  TEST(a_broadcast_table_arrives_whole),
                                  TEST(all_keep_copies_if_one_rank_cannot_share),
                                  TEST(tables_beyond_the_limit_on_files_stay_private),
-                                 TEST(the_estimate_counts_a_shared_table_once_a_node)};
+                                 TEST(the_estimate_counts_a_shared_table_once_a_node),
+                                 TEST(a_limit_on_addresses_counts_a_shared_table_whole)};
     return run_tests(argc, argv, tests, COUNT(tests));
 }

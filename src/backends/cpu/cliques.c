@@ -233,16 +233,18 @@ void cpu_multiply_cliques(struct backend *backend, const struct clique_product *
         longest = MAX(longest, length);
         total += length;
     }
-    if (product->count == 0 || !cpu_reserve_scratch(cpu, longest))
+    /* With fewer tiles than threads, the busy ones get the scratch space of the others. */
+    const int threads = (int)MIN(cpu_threads_for(cpu, total), divide_up(product->count, lanes));
+    const int64_t pitch = divide_up(longest, LINE) * LINE;
+    if (threads == 0 || !cpu_reserve_scratch(cpu, divide_up(threads * pitch, cpu->threads)))
         return;
 
-        /* Tiles share rows, so they take turns to add their results, which is a small part of the
-         * work. */
-#pragma omp parallel for ordered schedule(dynamic) num_threads(cpu_threads_for(cpu, total))
+#pragma omp parallel for ordered schedule(dynamic) num_threads(threads)
     for (int64_t first = 0; first < product->count; first += lanes) {
         struct clique_tile tile = tile_at(cpu, product, first);
-        lay_out(&tile, cpu_scratch(cpu, omp_get_thread_num()));
+        lay_out(&tile, cpu->scratch + omp_get_thread_num() * pitch);
         const uint32_t reached = multiply_tile(&tile, x);
+        /* Tiles share rows, so they take turns at this, which is a small part of the work. */
 #pragma omp ordered
         for (int c = 0; c < product->classes; c++)
             if (reached >> c & 1)

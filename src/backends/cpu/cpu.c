@@ -7,7 +7,8 @@
 #include "backends/cpu/internal.h"
 
 enum {
-    HUGE_PAGE = 2 << 20
+    HUGE_PAGE = 2 << 20,
+    LEAST_HOPS = 3
 };
 
 enum cpu_choice cpu_find_kernels(const char *name, const struct cpu_kernels **kernels)
@@ -120,6 +121,7 @@ struct backend *cpu_open(const struct cpu_kernels *kernels, int threads)
                     .name = "cpu",
                     .kernels = kernels->name,
                     .clique_lanes = kernels->granule,
+                    .least_hops = LEAST_HOPS,
                     .host_memory = true},
         .kernels = kernels,
         .threads = threads,
