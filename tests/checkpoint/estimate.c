@@ -77,7 +77,8 @@ static void check_peak(selig_context *context, const struct shape *shape)
     MUST(selig_solver_set_max_iterations(solver, shape->steps));
 
     reset_peak();
-    const double before = peak_bytes();
+    /* The estimate includes a list's own 24 bytes a determinant, which are already resident. */
+    const double before = peak_bytes() - 24.0 * shape->determinants / world_size();
     selig_operator *op = new_operator(integrals, basis);
     MUST(selig_operator_set_storage(op, shape->storage));
     if (shape->least)
