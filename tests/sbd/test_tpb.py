@@ -82,7 +82,7 @@ class Starts(SbdTest):
 
     def test_limits_warn_and_exit_0(self):
         limits = (
-            (("--iteration", "2", "--block", "1"), "--block"),
+            (("--iteration", "1", "--block", "1"), "--block"),
             (("--max_time", "0"), "max_time"),
         )
         for flags, cause in limits:
