@@ -1,4 +1,5 @@
 /* The memory of a product Hamiltonian on any number of ranks, before its tables exist. */
+#include "backends/cpu/cpu.h"
 #include "hamiltonian/dense_cliques.h"
 #include "hamiltonian/estimate.h"
 #include "hamiltonian/links.h"
@@ -151,7 +152,7 @@ static double scratch_bytes(const struct product *product, const struct census c
     const double lanes = runtime->backend->clique_lanes;
     const double tiles = takes_cliques(product, census) ? ceil(census[0].dense / lanes) : 0;
     const double tile = 2 * sizeof(double) * lanes * census[0].largest * widest[1] + WEIGHT_BYTES;
-    return fmax(panels * runtime->threads, tile * fmin(tiles, runtime->threads));
+    return fmax(panels * runtime->threads, tile * fmin(tiles, cpu_clique_slots(runtime->threads)));
 }
 
 static struct footprint estimate_tables(const struct product *product,

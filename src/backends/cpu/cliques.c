@@ -3,6 +3,7 @@
  * into a panel for each class, [column][member][lane], and their couplings likewise, a few groups
  * at a time. A hop is then a small dense product on whole vectors.
  */
+#include "backends/cpu/cpu.h"
 #include "backends/cpu/internal.h"
 
 enum {
@@ -53,30 +54,28 @@ static int32_t widest_class(const struct clique_product *product)
     return widest;
 }
 
-/* Gives the doubles that the tile needs and, unless `scratch` is NULL, places its arrays there. */
+/* The next `length` doubles of scratch space, or NULL where that is only being measured. */
+static void *take(double *scratch, int64_t *used, int64_t length)
+{
+    const int64_t first = *used;
+    *used += divide_up(length, LINE) * LINE;
+    return scratch ? scratch + first : NULL;
+}
+
+/* Places the tile's arrays, and gives the doubles that they need. */
 static int64_t lay_out(struct clique_tile *tile, double *scratch)
 {
     const int64_t lanes = tile->kernels->granule, pairs = lanes * tile->largest * tile->largest;
-    const int64_t weights = MAX(WEIGHTS, QUAD * pairs);
-    int64_t used = weights + 2 * pairs + lanes * tile->largest;
-    if (scratch) {
-        tile->weights = scratch;
-        tile->signs = scratch + weights;
-        tile->rows = (double **)(tile->signs + pairs);
-        tile->limits = (int32_t *)(tile->signs + 2 * pairs);
-    }
-    const int32_t widest = widest_class(tile->product);
-    if (scratch)
-        tile->zeros = memset(scratch + used, 0, sizeof(double) * widest);
-    used += widest;
+    int64_t used = 0;
+    tile->weights = take(scratch, &used, MAX(WEIGHTS, QUAD * pairs));
+    tile->signs = take(scratch, &used, pairs);
+    tile->rows = take(scratch, &used, pairs);
+    tile->limits = take(scratch, &used, tile->largest);
+    tile->zeros = take(scratch, &used, widest_class(tile->product));
     for (int c = 0; c < tile->product->classes; c++) {
         const int64_t length = lanes * tile->sizes[c] * tile->product->widths[c];
-        used = divide_up(used, LINE) * LINE;
-        if (scratch) {
-            tile->panels[c] = scratch + used;
-            tile->results[c] = scratch + used + length;
-        }
-        used += 2 * length;
+        tile->panels[c] = take(scratch, &used, length);
+        tile->results[c] = take(scratch, &used, length);
     }
     return used;
 }
@@ -187,27 +186,31 @@ static void multiply_block(const struct clique_tile *tile, const struct hop_bloc
     }
 }
 
-/* Gives the classes that have results, as bits. */
-static uint32_t multiply_tile(const struct clique_tile *tile, struct rows x)
+static bool has_members(const struct clique_tile *tile, const struct hop_block *block)
+{
+    return tile->sizes[block->target_class] > 0 && tile->sizes[block->source_class] > 0;
+}
+
+static void multiply_tile(const struct clique_tile *tile, struct rows x)
 {
     const struct clique_product *product = tile->product;
-    uint32_t gathered = 0, reached = 0;
-    for (const struct hop_block *b = product->blocks; b < product->blocks + product->block_count;
-         b++) {
-        const int target = b->target_class, source = b->source_class;
-        if (tile->sizes[target] == 0 || tile->sizes[source] == 0)
+    bool gathered[MAX_CLIQUE_CLASSES] = {false};
+    memset(tile->zeros, 0, sizeof(double) * widest_class(product));
+    for (int32_t b = 0, cleared = -1; b < product->block_count; b++) {
+        const struct hop_block *block = &product->blocks[b];
+        if (!has_members(tile, block))
             continue;
-        if (!(gathered >> source & 1))
-            gather_class(tile, source, x);
-        if (!(reached >> target & 1))
-            memset(tile->results[target], 0,
-                   sizeof(double) * tile->kernels->granule * tile->sizes[target] *
-                       product->widths[target]);
-        gathered |= UINT32_C(1) << source;
-        reached |= UINT32_C(1) << target;
-        multiply_block(tile, b);
+        if (!gathered[block->source_class])
+            gather_class(tile, block->source_class, x);
+        gathered[block->source_class] = true;
+        if (block->target_class != cleared) {
+            cleared = block->target_class;
+            memset(tile->results[cleared], 0,
+                   sizeof(double) * tile->kernels->granule * tile->sizes[cleared] *
+                       product->widths[cleared]);
+        }
+        multiply_block(tile, block);
     }
-    return reached;
 }
 
 static void scatter_class(const struct clique_tile *tile, int class_index, struct rows y)
@@ -221,33 +224,47 @@ static void scatter_class(const struct clique_tile *tile, int class_index, struc
                            tile->results[class_index]);
 }
 
+static void add_results(const struct clique_tile *tile, struct rows y)
+{
+    for (int32_t b = 0, added = -1; b < tile->product->block_count; b++) {
+        const struct hop_block *block = &tile->product->blocks[b];
+        if (has_members(tile, block) && block->target_class != added) {
+            added = block->target_class;
+            scatter_class(tile, added, y);
+        }
+    }
+}
+
+/*
+ * Tiles share rows, so they add their results in turn, which is a small part of the work. There are
+ * more slots of scratch space than threads, so that a thread whose results must wait can go on.
+ */
 void cpu_multiply_cliques(struct backend *backend, const struct clique_product *product,
                           struct rows x, struct rows y)
 {
     struct cpu *cpu = as_cpu(backend);
     const int lanes = cpu->kernels->granule;
+    const int64_t tiles = divide_up(product->count, lanes);
     int64_t longest = 0, total = 0;
-    for (int64_t first = 0; first < product->count; first += lanes) {
-        struct clique_tile tile = tile_at(cpu, product, first);
+    for (int64_t t = 0; t < tiles; t++) {
+        struct clique_tile tile = tile_at(cpu, product, t * lanes);
         const int64_t length = lay_out(&tile, NULL);
         longest = MAX(longest, length);
         total += length;
     }
-    /* With fewer tiles than threads, the busy ones get the scratch space of the others. */
-    const int threads = (int)MIN(cpu_threads_for(cpu, total), divide_up(product->count, lanes));
-    const int64_t pitch = divide_up(longest, LINE) * LINE;
-    if (threads == 0 || !cpu_reserve_scratch(cpu, divide_up(threads * pitch, cpu->threads)))
+    const int threads = cpu_threads_for(cpu, total);
+    const int64_t slots = MIN(cpu_clique_slots(threads), tiles);
+    if (slots == 0 || !cpu_reserve_scratch(cpu, divide_up(slots * longest, cpu->threads)))
         return;
 
-#pragma omp parallel for ordered schedule(dynamic) num_threads(threads)
-    for (int64_t first = 0; first < product->count; first += lanes) {
-        struct clique_tile tile = tile_at(cpu, product, first);
-        lay_out(&tile, cpu->scratch + omp_get_thread_num() * pitch);
-        const uint32_t reached = multiply_tile(&tile, x);
-        /* Tiles share rows, so they take turns at this, which is a small part of the work. */
-#pragma omp ordered
-        for (int c = 0; c < product->classes; c++)
-            if (reached >> c & 1)
-                scatter_class(&tile, c, y);
+#pragma omp parallel num_threads(threads)
+#pragma omp single
+    for (int64_t t = 0; t < tiles; t++) {
+        struct clique_tile tile = tile_at(cpu, product, t * lanes);
+        lay_out(&tile, cpu->scratch + t % slots * longest);
+#pragma omp task firstprivate(tile) depend(inout : cpu->scratch[t % slots * longest])
+        multiply_tile(&tile, x);
+#pragma omp task firstprivate(tile) depend(inout : cpu->scratch[t % slots * longest], y)
+        add_results(&tile, y);
     }
 }
