@@ -258,7 +258,7 @@ void cpu_multiply_cliques(struct backend *backend, const struct clique_product *
         return;
 
 #pragma omp parallel num_threads(threads)
-#pragma omp single
+#pragma omp master /* under `single`, GCC's runtime leaks its table of dependences */
     for (int64_t t = 0; t < tiles; t++) {
         struct clique_tile tile = tile_at(cpu, product, t * lanes);
         lay_out(&tile, cpu->scratch + t % slots * longest);
