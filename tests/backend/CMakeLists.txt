@@ -3,11 +3,17 @@ target_include_directories(selig_backend_rig PRIVATE ${PROJECT_SOURCE_DIR}/tests
 target_link_libraries(selig_backend_rig PRIVATE selig_objects selig_test_support)
 set(rig $<TARGET_OBJECTS:selig_backend_rig>)
 
+# Optimising vectors that are wider than the registers takes long, and shows nothing.
+add_library(selig_eight_lanes OBJECT eight_lanes.c)
+target_link_libraries(selig_eight_lanes PRIVATE selig_objects)
+target_compile_options(selig_eight_lanes PRIVATE -O1)
+
 # Without these, the host's teams get one thread each and barriers go untested.
 selig_add_internal_test(NAME backend_conformance BACKENDS cpu cuda gpu-omp
                         ENVIRONMENT OMP_NUM_THREADS=8 KMP_TEAMS_THREAD_LIMIT=64
                         SOURCES conformance.c vector_ops.c sparse_ops.c list_ops.c far_rows.c
-                                clique_ops.c complex_ops.c flip_ops.c eight_lanes.c ${rig})
+                                clique_ops.c complex_ops.c flip_ops.c ${rig}
+                                $<TARGET_OBJECTS:selig_eight_lanes>)
 if(SELIG_SANITIZE)
   set_source_files_properties(far_rows.c PROPERTIES COMPILE_DEFINITIONS SELIG_SANITIZED)
 endif()
